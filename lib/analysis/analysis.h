@@ -22,9 +22,7 @@ typedef struct el_run {
     const etwl_column *columns;       /* where they depend on parameters */
     el_rows *head;                    /* see el_table_set_head; the run frees it */
     int64_t read_from_ns, read_to_ns; /* events outside this range may be skipped */
-    /* A hint that drops most events before the merge, on any thread; handlers may still get them.
-     * It must keep the types that the analysis does not subscribe to. */
-    bool (*keeps)(const el_type *type, el_bytes payload);
+    bool skips_idle_samples;          /* a hint: handlers may still get them */
 
     /* A stack source may set these at any time: see el_profile_origin. By default the span is that
      * of the subscribed events. */

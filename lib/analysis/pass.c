@@ -80,7 +80,7 @@ static etwl_status open_stream(el_pass *pass, etwl_error *error) {
         const el_job *job = pass->jobs.items[i];
         options.from_ns = EL_MIN(options.from_ns, job->run.read_from_ns);
         options.to_ns = EL_MAX(options.to_ns, job->run.read_to_ns);
-        options.keeps = pass->jobs.count == 1 ? job->run.keeps : NULL;
+        options.skips_idle_samples = pass->jobs.count == 1 && job->run.skips_idle_samples;
         for (size_t type = 0; type < type_count; type++)
             wanted[type] |= job->subscriptions[type] != NULL;
     }

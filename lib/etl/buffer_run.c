@@ -1,17 +1,22 @@
 #include "etl/buffer_run.h"
 
+#include "etl/sample.h"
 #include "etl/walk.h"
 
 #define UNWANTED UINT32_MAX
+#define UNLESS_IDLE (UINT32_C(1) << 31) /* beside the number of a type of sample */
 
 static bool is_sparse(const el_survey *survey, const el_selection *selection) {
     uint64_t all = 0;
     uint64_t wanted = 0;
     for (size_t i = 0; i < survey->type_count; i++) {
+        bool is_wanted = !selection->wanted || selection->wanted[i];
+        if (is_wanted && selection->skips_idle_samples && el_is_cpu_sample(&survey->types[i]))
+            return true;
         all += survey->tallies[i].bytes;
-        wanted += !selection->wanted || selection->wanted[i] ? survey->tallies[i].bytes : 0;
+        wanted += is_wanted ? survey->tallies[i].bytes : 0;
     }
-    return selection->keeps || wanted < all / 4;
+    return wanted < all / 4;
 }
 
 void el_run_reader_init(el_run_reader *reader, const el_survey *survey,
@@ -26,6 +31,7 @@ void el_run_reader_init(el_run_reader *reader, const el_survey *survey,
 void el_run_reader_free(el_run_reader *reader) {
     el_classifier_free(&reader->classifier);
     free(reader->types.items);
+    free(reader->entries.items);
     el_text_free(&reader->stored);
     el_text_free(&reader->plain);
 }
@@ -37,7 +43,7 @@ static etwl_status fail_changed(const el_survey *survey, const el_buffer *buffer
                       el_source_name(file));
 }
 
-static etwl_status add_type(el_run_reader *reader, const el_buffer *buffer, uint32_t number,
+static __attribute__((noinline)) etwl_status add_type(el_run_reader *reader, const el_buffer *buffer, uint32_t number,
                             etwl_error *error) {
     const bool *wanted = reader->selection->wanted;
     while (reader->types.count <= number) {
@@ -45,7 +51,10 @@ static etwl_status add_type(el_run_reader *reader, const el_buffer *buffer, uint
                                             reader->classifier.types.items[reader->types.count]);
         if (type == EL_NOT_FOUND)
             return fail_changed(reader->survey, buffer, error);
-        if (!EL_PUSH(&reader->types, !wanted || wanted[type] ? type : UNWANTED))
+        bool is_thinned =
+            reader->selection->skips_idle_samples && el_is_cpu_sample(&reader->survey->types[type]);
+        if (!EL_PUSH(&reader->types,
+                     wanted && !wanted[type] ? UNWANTED : type | (is_thinned ? UNLESS_IDLE : 0)))
             return el_fail_memory(error);
     }
     return ETWL_OK;
@@ -58,60 +67,78 @@ static int compare_entries(const void *a, const void *b) {
                                            : EL_COMPARE(left->offset, right->offset);
 }
 
-static etwl_status list_entries(el_run_reader *reader, const el_buffer *buffer,
-                                int64_t buffer_stamp, el_buffer_run *run, etwl_error *error) {
-    const el_selection selection = *reader->selection;
-    int64_t last_wanted_ns = selection.to_ns == INT64_MAX ? INT64_MAX : selection.to_ns - 1;
-    const el_clock *clock = &reader->survey->sessions.items[buffer->session]->clock;
-    int64_t stamp = el_opening_stamp(run->records, clock, buffer_stamp);
-    el_run_entry *entries = run->entries.items;
-    size_t count = 0;
-    bool is_sorted = true;
-    const uint8_t *next = run->records.data;
-    size_t left = run->records.size;
-    el_step step = {0};
-    bool is_repeat = false;
+static inline bool is_busy_sample(const el_type *type, const uint8_t *record, el_step step) {
+    el_cpu_sample sample;
+    el_bytes payload = el_bytes_of(record + step.payload_at, step.size - step.payload_at);
+    return el_cpu_sample_read(type, payload, &sample) && !sample.is_idle;
+}
+
+/* Fills `entries`, which has room for all of the buffer's events. */
+static etwl_status list_entries(el_run_reader *reader, const el_buffer *buffer, el_bytes records,
+                                int64_t buffer_stamp, el_run_entry *entries, size_t *listed,
+                                etwl_error *error) {
+    const el_survey *survey = reader->survey;
+    const el_clock clock = survey->sessions.items[buffer->session]->clock;
+    int64_t stamp = el_opening_stamp(records, &clock, buffer_stamp);
+    el_run_entry *entry = entries;
+    const uint8_t *at = records.data;
+    const uint8_t *end = at + records.size;
     /* A file that is still being written may have gained records since the survey. */
-    for (uint32_t events = buffer->events; events; events--) {
-        const uint8_t *at = next;
-        if (!is_repeat)
-            step = el_step_over(&reader->classifier, at, left);
+    for (uint32_t events = buffer->events; events;) {
+        el_step step = el_step_over(&reader->classifier, at, (size_t)(end - at));
         if (step.end != EL_WALK_ON)
             return step.end == EL_WALK_FAILED ? el_classifier_failure(&reader->classifier, error)
-                                              : fail_changed(reader->survey, buffer, error);
-        size_t length = el_step_length(step, left);
-        is_repeat = el_step_repeats(step, at, length, left);
-        next += length;
-        left -= length;
-        stamp = el_step_stamp(step, at, stamp);
+                                              : fail_changed(survey, buffer, error);
         if (step.type >= reader->types.count)
             EL_TRY(add_type(reader, buffer, step.type, error));
         uint32_t type = reader->types.items[step.type];
-        if (type == UNWANTED ||
-            (selection.keeps &&
-             !selection.keeps(&reader->survey->types[type],
-                              el_bytes_of(at + step.payload_at, step.size - step.payload_at))))
-            continue;
-        int64_t time_ns = el_clock_time(clock, stamp);
-        if (time_ns < selection.from_ns || time_ns > last_wanted_ns)
-            continue;
-        is_sorted &= !count || entries[count - 1].time_ns <= time_ns;
-        entries[count++] = (el_run_entry){time_ns, (uint32_t)(at - run->records.data), type};
+        size_t length = el_step_length(step, (size_t)(end - at));
+        __builtin_prefetch(at + EL_WALK_AHEAD);
+        for (bool is_repeated = true; is_repeated && events; at += length, events--) {
+            is_repeated = el_step_repeats(step, at, length, (size_t)(end - at));
+            stamp = el_step_stamp(step, at, stamp);
+            if (type < UNLESS_IDLE ||
+                (type != UNWANTED && is_busy_sample(&survey->types[type - UNLESS_IDLE], at, step)))
+                *entry++ = (el_run_entry){el_clock_time(&clock, stamp),
+                                          (uint32_t)(at - records.data), type & ~UNLESS_IDLE};
+        }
     }
-    run->entries.count = count;
-    if (!is_sorted)
-        EL_SORT(&run->entries, compare_entries);
+    *listed = (size_t)(entry - entries);
     return ETWL_OK;
 }
 
-static etwl_status copy_entries(el_buffer_run *run, etwl_error *error) {
+/* Returns how many are left. */
+static size_t keep_time_range(const el_selection *selection, const el_buffer *buffer,
+                              el_run_entry *entries, size_t count) {
+    int64_t last_ns = selection->to_ns == INT64_MAX ? INT64_MAX : selection->to_ns - 1;
+    if (buffer->first_ns >= selection->from_ns && buffer->last_ns <= last_ns)
+        return count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].time_ns >= selection->from_ns && entries[i].time_ns <= last_ns)
+            entries[kept++] = entries[i];
+    return kept;
+}
+
+static void sort_entries(el_run_entry *entries, size_t count) {
+    size_t sorted = 1;
+    while (sorted < count && entries[sorted - 1].time_ns <= entries[sorted].time_ns)
+        sorted++;
+    if (sorted < count)
+        qsort(entries, count, sizeof *entries, compare_entries);
+}
+
+static etwl_status copy_entries(const el_run_entry *entries, el_buffer_run *run,
+                                etwl_error *error) {
+    if (!EL_RESERVE(&run->entries, run->entries.count))
+        return el_fail_memory(error);
     run->stored.size = 0;
     for (size_t i = 0; i < run->entries.count; i++) {
-        el_run_entry *entry = &run->entries.items[i];
-        const uint8_t *record = run->records.data + entry->offset;
+        const uint8_t *record = run->records.data + entries[i].offset;
         el_shape shape;
-        el_shape_read(record, run->records.size - entry->offset, &shape);
-        entry->offset = (uint32_t)run->stored.size;
+        el_shape_read(record, run->records.size - entries[i].offset, &shape);
+        run->entries.items[i] =
+            (el_run_entry){entries[i].time_ns, (uint32_t)run->stored.size, entries[i].type};
         el_text_add_bytes(&run->stored, record, shape.size);
     }
     run->records = el_text_bytes(&run->stored);
@@ -126,8 +153,10 @@ etwl_status el_run_read(el_run_reader *reader, uint32_t index, el_buffer_run *ru
     el_text *plain = reader->is_sparse ? &reader->plain : &run->plain;
     run->buffer = index;
     run->next = run->entries.count = stored->size = 0;
-    if (!EL_RESERVE(&run->entries, buffer->events))
+    if (!(reader->is_sparse ? EL_RESERVE(&reader->entries, buffer->events)
+                            : EL_RESERVE(&run->entries, buffer->events)))
         return el_fail_memory(error);
+    el_run_entry *entries = reader->is_sparse ? reader->entries.items : run->entries.items;
     EL_TRY(el_read_range(survey->files.items[survey->sessions.items[buffer->session]->file],
                          buffer->offset, el_buffer_extent(buffer), stored, NULL, error));
     const uint8_t *header = (const uint8_t *)stored->data;
@@ -135,8 +164,12 @@ etwl_status el_run_read(el_run_reader *reader, uint32_t index, el_buffer_run *ru
     if (status == ETWL_ERROR_FORMAT)
         return fail_changed(survey, buffer, error);
     EL_TRY(status);
-    EL_TRY(list_entries(reader, buffer, el_buffer_stamp(header), run, error));
-    return reader->is_sparse ? copy_entries(run, error) : ETWL_OK;
+    size_t count = 0;
+    EL_TRY(list_entries(reader, buffer, run->records, el_buffer_stamp(header), entries, &count,
+                        error));
+    run->entries.count = keep_time_range(reader->selection, buffer, entries, count);
+    sort_entries(entries, run->entries.count);
+    return reader->is_sparse ? copy_entries(entries, run, error) : ETWL_OK;
 }
 
 void el_buffer_run_free(el_buffer_run *run) {

@@ -9,8 +9,7 @@
 typedef struct el_selection {
     const bool *wanted;     /* one a type; NULL for all */
     int64_t from_ns, to_ns; /* `to_ns` is exclusive, unless it is INT64_MAX */
-    /* May turn down a record of a wanted type before it is merged, on any thread. Or NULL. */
-    bool (*keeps)(const el_type *type, el_bytes payload);
+    bool skips_idle_samples;
 } el_selection;
 
 typedef struct el_run_entry {
@@ -49,8 +48,9 @@ typedef struct el_run_reader {
     const el_selection *selection;
     bool is_sparse;        /* few records are wanted, so runs get copies of those alone */
     el_text stored, plain; /* the buffer that they are copied from */
+    EL_ARRAY(el_run_entry) entries; /* of that buffer */
     el_classifier classifier;
-    EL_ARRAY(uint32_t) types; /* the survey's number for each of the classifier's that is wanted */
+    EL_ARRAY(uint32_t) types; /* the survey's number for each of the classifier's, or a mark */
 } el_run_reader;
 
 void el_run_reader_init(el_run_reader *reader, const el_survey *survey,

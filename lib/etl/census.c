@@ -78,51 +78,63 @@ static __attribute__((noinline)) etwl_status prepare_type(el_census *census, con
         EL_TRY(add_type(census, step.type, error));
     if (step.has_bad_items)
         note_damage(in->damage, EL_DAMAGE_ITEMS, step.size - step.payload_at);
-    const el_type_census *type = &census->types.items[step.type];
+    el_type_census *type = &census->types.items[step.type];
+    type->first_ns = EL_MIN(type->first_ns, time_ns);
     bool is_in_slot = time_ns >= type->slot_from && time_ns < type->slot_to;
     return is_in_slot || move_slot(census, step.type, time_ns) ? ETWL_OK : el_fail_memory(error);
+}
+
+/* Samples come in long rows that differ in little but their rising times. Counts the records from
+ * `at` on that repeat the one before it, with stamps up to `last_stamp`. */
+static inline uint32_t count_repeats(const uint8_t *at, const uint8_t *end, size_t length,
+                                     int64_t last_stamp, int64_t *stamp) {
+    uint64_t header = el_load_u64(at - length);
+    uint32_t count = 0;
+    for (; (size_t)(end - at) >= length && el_load_u64(at) == header; at += length, count++) {
+        int64_t next = (int64_t)el_load_u64(at + EL_AT_PERF_STAMP);
+        if (next < *stamp || next > last_stamp || !next)
+            break;
+        *stamp = next;
+    }
+    return count;
 }
 
 /* Moves `rest` past the records that it counts. */
 static etwl_status count_records(el_census *census, const buffer_count *in, int64_t stamp,
                                  el_bytes *rest, el_walk_end *end, etwl_error *error) {
-    const el_clock *clock = &in->session->clock;
+    const el_clock clock = in->session->clock;
     const uint8_t *at = rest->data;
-    size_t left = rest->size;
-    int64_t first_ns = el_clock_time(clock, stamp);
+    const uint8_t *stop = at + rest->size;
+    int64_t first_ns = el_clock_time(&clock, stamp);
     int64_t last_ns = first_ns;
     uint64_t contents = 0;
     uint32_t events = 0;
     el_step step;
-    while ((step = el_step_over(&census->classifier, at, left)).end == EL_WALK_ON) {
+    while ((step = el_step_over(&census->classifier, at, (size_t)(stop - at))).end == EL_WALK_ON) {
+        __builtin_prefetch(at + EL_WALK_AHEAD);
         stamp = el_step_stamp(step, at, stamp);
-        int64_t time_ns = el_clock_time(clock, stamp);
+        int64_t time_ns = el_clock_time(&clock, stamp);
         if (__builtin_expect(step.type >= census->types.count || step.has_bad_items ||
                                  time_ns < census->types.items[step.type].slot_from ||
+                                 time_ns < census->types.items[step.type].first_ns ||
                                  time_ns >= census->types.items[step.type].slot_to,
                              0))
             EL_TRY(prepare_type(census, in, step, time_ns, error));
         el_type_census *type = &census->types.items[step.type];
-        type->first_ns = EL_MIN(type->first_ns, time_ns);
         first_ns = EL_MIN(first_ns, time_ns);
         contents |= type->bit;
-        if (type->interest && !observe(census, in, at, step, time_ns))
-            return el_fail_memory(error);
-        size_t length = el_step_length(step, left);
+        size_t length = el_step_length(step, (size_t)(stop - at));
         uint32_t count = 1;
-        /* Samples come in long rows that differ in little but their rising times. */
-        for (; !type->interest && el_step_repeats(step, at, length, left); count++) {
-            int64_t next_stamp = el_step_stamp(step, at + length, stamp);
-            int64_t next_ns = el_clock_time(clock, next_stamp);
-            if (next_ns < time_ns || next_ns >= type->slot_to)
-                break;
-            stamp = next_stamp;
-            time_ns = next_ns;
-            at += length;
-            left -= length;
+        if (type->interest) {
+            if (!observe(census, in, at, step, time_ns))
+                return el_fail_memory(error);
+        } else if (el_step_repeats(step, at, length, (size_t)(stop - at))) {
+            int64_t last_stamp = el_add(stamp, el_clock_ticks_within(&clock, el_subtract(type->slot_to, time_ns)));
+            count += count_repeats(at + length, stop, length, last_stamp, &stamp);
+            time_ns = el_clock_time(&clock, stamp);
+            length *= count;
         }
         at += length;
-        left -= length;
         events += count;
         type->slot_count += count;
         type->slot_bytes += (uint64_t)count * step.size;
@@ -133,7 +145,7 @@ static etwl_status count_records(el_census *census, const buffer_count *in, int6
     in->buffer->last_ns = last_ns;
     in->buffer->contents = contents;
     in->buffer->events = events;
-    *rest = el_bytes_of(at, left);
+    *rest = el_bytes_of(at, (size_t)(stop - at));
     *end = step.end;
     return ETWL_OK;
 }

@@ -15,6 +15,7 @@ void el_clock_init(el_clock *clock, uint64_t frequency, int64_t anchor_stamp, in
                         .whole_ns = NS_A_SECOND / frequency,
                         .fraction =
                             (uint64_t)(((el_uint128)(NS_A_SECOND % frequency) << 64) / frequency)};
+    clock->tick_bits = 64 - (unsigned)__builtin_clzll(clock->whole_ns | 1);
     bool is_simple = !clock->fraction && anchor_stamp >= 0 && anchor_stamp < INT64_MAX / 2 &&
                      anchor_ns < INT64_MAX / 2;
     clock->simple_ticks = is_simple ? INT64_MAX / 2 / clock->whole_ns : 0;

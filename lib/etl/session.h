@@ -19,6 +19,7 @@ typedef struct el_clock {
     uint64_t whole_ns;     /* of a tick, */
     uint64_t fraction;     /* and the rest, in 2^-64 ns */
     uint64_t simple_ticks; /* below this many from the anchor, one multiplication is exact */
+    unsigned tick_bits;    /* a tick is shorter than 2 to this power, in ns */
 } el_clock;
 
 void el_clock_init(el_clock *clock, uint64_t frequency, int64_t anchor_stamp, int64_t anchor_ns);
@@ -34,6 +35,11 @@ static inline int64_t el_clock_time(const el_clock *clock, int64_t stamp) {
     if (__builtin_expect(ticks >= clock->simple_ticks, 0))
         return el_clock_time_slowly(clock, stamp);
     return clock->anchor_ns + (int64_t)(ticks * clock->whole_ns);
+}
+
+/* A number of ticks that surely lasts less than `span_ns`, though not the greatest such; or -1. */
+static inline int64_t el_clock_ticks_within(const el_clock *clock, int64_t span_ns) {
+    return span_ns > 0 ? (span_ns - 1) >> clock->tick_bits : -1;
 }
 
 #define EL_MODE_CIRCULAR 0x00000002u

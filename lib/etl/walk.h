@@ -4,6 +4,9 @@
 
 #include "etl/classifier.h"
 
+/* How many bytes past a record are worth fetching into the cache. */
+#define EL_WALK_AHEAD 512
+
 typedef enum el_walk_end { EL_WALK_ON, EL_WALK_DONE, EL_WALK_DAMAGED, EL_WALK_FAILED } el_walk_end;
 
 /* Small enough to be returned in registers. */

@@ -7,6 +7,13 @@
 #include "model/fields.h"
 #include "schema/catalog.h"
 
+/* An interest is a kind's number plus 1, above its role: the role is needed without the lock. */
+#define ROLE_BITS 5
+#define BATCH 1024
+#define DISTINCTS_AHEAD 8
+
+_Static_assert(EL_ROLE_NONE < 1 << ROLE_BITS, "a role must fit its bits");
+
 typedef struct kind {
     el_type type;
     el_meaning meaning;
@@ -20,9 +27,10 @@ typedef struct moment {
 } moment;
 
 typedef struct distinct {
-    el_bytes payload;
+    uint64_t hash; /* of the next four */
+    const uint8_t *payload;
     const el_session *session;
-    uint32_t kind, pid;
+    uint32_t size, kind, pid;
     uint32_t first, last; /* positions of its occurrences; equal until it has two */
 } distinct;
 
@@ -83,13 +91,15 @@ static etwl_status choose(void *context, const el_type *type, uint32_t *interest
     if (chosen.meaning.role < facts->first_role || chosen.meaning.role > facts->last_role)
         return ETWL_OK;
     chosen.type.metadata = chosen.type.traits = (el_bytes){0};
+    uint32_t number = EL_NOT_FOUND;
     el_lock(&facts->lock);
     if (EL_RESERVE(&facts->kinds, facts->kinds.count + 1))
-        *interest = el_intern(&facts->kind_keys, el_type_key(type)) + 1;
-    if (*interest > facts->kinds.count)
+        number = el_intern(&facts->kind_keys, el_type_key(type));
+    if (number == facts->kinds.count)
         facts->kinds.items[facts->kinds.count++] = chosen;
     el_unlock(&facts->lock);
-    return *interest ? ETWL_OK : el_fail_memory(error);
+    *interest = (number + 1) << ROLE_BITS | chosen.meaning.role;
+    return number != EL_NOT_FOUND ? ETWL_OK : el_fail_memory(error);
 }
 
 static bool is_change(el_phase phase) {
@@ -101,38 +111,65 @@ static int compare_moments(moment left, moment right) {
                                          : EL_COMPARE(left.place, right.place);
 }
 
-static bool are_equal(const distinct *a, const distinct *b) {
-    return a->kind == b->kind && a->pid == b->pid && a->session == b->session &&
-           el_bytes_equal(a->payload, b->payload);
+static el_role role_of(const el_record *record) {
+    return record->type_index & ((1u << ROLE_BITS) - 1);
+}
+
+static uint32_t kind_of(const el_record *record) {
+    return (record->type_index >> ROLE_BITS) - 1;
+}
+
+static uint64_t hash_of(const el_record *record) {
+    uint64_t seed = el_hash_pair(el_hash_seed() + (uint64_t)(uintptr_t)record->session,
+                                 (uint64_t)record->type_index << 32 | record->pid);
+    return el_hash_bytes(seed, record->payload.data, record->payload.size);
+}
+
+static bool are_alike(const distinct *a, const distinct *b) {
+    return a->hash == b->hash && a->size == b->size && a->kind == b->kind && a->pid == b->pid &&
+           a->session == b->session;
+}
+
+static el_bytes payload_of(const distinct *content) {
+    return el_bytes_of(content->payload, content->size);
 }
 
 /* NULL when out of memory. */
 static distinct *intern(shelf *store, distinct wanted) {
-    uint64_t seed = el_hash_seed() + ((uint64_t)wanted.kind << 32 | wanted.pid) +
-                    (uint64_t)(uintptr_t)wanted.session;
-    uint64_t hash = el_hash_bytes(seed, wanted.payload.data, wanted.payload.size);
-    el_probe probe = el_probe_start(hash);
+    el_probe probe = el_probe_start(wanted.hash);
     for (uint32_t at; (at = el_probe_next(&store->index, &probe)) != EL_NOT_FOUND;) {
         distinct *found = &store->distincts.items[at];
-        if (are_equal(found, &wanted))
+        if (are_alike(found, &wanted) && el_bytes_equal(payload_of(found), payload_of(&wanted)))
             return found;
     }
     size_t count = store->distincts.count;
-    wanted.payload.data = el_arena_copy(&store->payloads, wanted.payload);
-    if (!wanted.payload.data || !EL_PUSH(&store->distincts, wanted) ||
-        !el_slots_add(&store->index, hash, count))
+    wanted.payload = el_arena_copy(&store->payloads, payload_of(&wanted));
+    if (!wanted.payload || !EL_PUSH(&store->distincts, wanted) ||
+        !el_slots_add(&store->index, wanted.hash, count))
         return NULL;
     return &store->distincts.items[count];
 }
 
-static bool keep(shelf *store, const kind *of, const el_record *record, uint64_t place) {
-    distinct wanted = {record->payload, record->session, record->type_index - 1,
-                       record->pid,     EL_NOT_FOUND,    EL_NOT_FOUND};
-    /* A rundown that is repeated lists things in the same order, which spares the hashing. */
-    bool is_expected = store->expected < store->distincts.count &&
-                       are_equal(&store->distincts.items[store->expected], &wanted);
-    distinct *content =
-        is_expected ? &store->distincts.items[store->expected] : intern(store, wanted);
+/* A rundown that is repeated lists things in the same order. Where the very next one has the same
+ * 64-bit hash, its bytes are not fetched from memory to be compared. */
+static distinct *find_expected(shelf *store, const distinct *wanted) {
+    if (store->expected >= store->distincts.count)
+        return NULL;
+    distinct *expected = &store->distincts.items[store->expected];
+    if (store->expected + DISTINCTS_AHEAD < store->distincts.count) {
+        __builtin_prefetch(&expected[DISTINCTS_AHEAD]);
+        __builtin_prefetch(&store->occurrences.items[expected[DISTINCTS_AHEAD / 2].first]);
+        __builtin_prefetch(&store->occurrences.items[expected[DISTINCTS_AHEAD / 2].last], 1);
+    }
+    return are_alike(expected, wanted) ? expected : NULL;
+}
+
+static bool keep(shelf *store, const kind *of, const el_record *record, uint64_t hash,
+                 uint64_t place) {
+    distinct wanted = {hash, record->payload.data, record->session, (uint32_t)record->payload.size,
+                       kind_of(record), record->pid, EL_NOT_FOUND, EL_NOT_FOUND};
+    distinct *content = find_expected(store, &wanted);
+    content = content ? content : intern(store, wanted);
     if (!content)
         return false;
     store->expected = (size_t)(content - store->distincts.items) + 1;
@@ -157,19 +194,41 @@ static bool keep(shelf *store, const kind *of, const el_record *record, uint64_t
     return true;
 }
 
-static etwl_status observe(void *context, const el_record *records, size_t count, uint64_t place,
-                           etwl_error *error) {
-    el_facts *facts = context;
-    bool is_kept = true;
+/* What needs no shared state is done before the lock is taken. False when out of memory. */
+static bool observe_batch(el_facts *facts, const el_record *records, size_t count, uint64_t place) {
+    struct {
+        uint64_t hash;
+        size_t position;
+    } chosen[BATCH];
+    size_t chosen_count = 0;
+    el_stack_digest digest;
+    el_stack_digest_init(&digest);
+    for (size_t i = 0; i < count; i++) {
+        bool is_stack = role_of(&records[i]) == EL_ROLE_STACK;
+        if (is_stack && el_stack_digest_take(&digest, &records[i]))
+            continue;
+        chosen[chosen_count].hash = is_stack ? 0 : hash_of(&records[i]);
+        chosen[chosen_count++].position = i;
+    }
     el_lock(&facts->lock);
-    for (size_t i = 0; is_kept && i < count; i++) {
-        const kind *of = &facts->kinds.items[records[i].type_index - 1];
-        is_kept = of->meaning.role == EL_ROLE_STACK
-                      ? el_stack_facts_add(facts->stacks, &records[i])
-                      : keep(&facts->shelves[of->meaning.role], of, &records[i], place + i);
+    bool is_kept = el_stack_facts_absorb(facts->stacks, &digest);
+    for (size_t i = 0; is_kept && i < chosen_count; i++) {
+        const el_record *record = &records[chosen[i].position];
+        is_kept = role_of(record) == EL_ROLE_STACK
+                      ? el_stack_facts_add(facts->stacks, record)
+                      : keep(&facts->shelves[role_of(record)], &facts->kinds.items[kind_of(record)],
+                             record, chosen[i].hash, place + chosen[i].position);
     }
     el_unlock(&facts->lock);
-    return is_kept ? ETWL_OK : el_fail_memory(error);
+    return is_kept;
+}
+
+static etwl_status observe(void *context, const el_record *records, size_t count, uint64_t place,
+                           etwl_error *error) {
+    for (size_t at = 0; at < count; at += BATCH)
+        if (!observe_batch(context, records + at, EL_MIN(count - at, BATCH), place + at))
+            return el_fail_memory(error);
+    return ETWL_OK;
 }
 
 static void restart(void *context) {
@@ -224,13 +283,13 @@ etwl_status el_facts_replay(el_facts *facts, el_role role, const char *const *fi
         el_fact fact = {.record = {.time_ns = now->when.time_ns,
                                    .type = &of->type,
                                    .session = content->session,
-                                   .payload = content->payload,
+                                   .payload = payload_of(content),
                                    .pid = content->pid,
                                    .tid = now->tid},
                         .phase = of->meaning.phase,
                         .decoder = decoder,
                         .fields = of->fields};
-        el_decoder_start(decoder, of->schema, content->payload, of->type.pointer_size);
+        el_decoder_start(decoder, of->schema, fact.record.payload, of->type.pointer_size);
         status = handle(context, &fact, error);
     }
     el_decoder_free(decoder);

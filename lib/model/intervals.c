@@ -9,7 +9,9 @@ static const char *const FIELDS[] = {"Source", "NewInterval", "OldInterval", NUL
 static bool add_interval(el_model *model, int64_t from_ns, uint64_t ticks) {
     el_interval added = {model->intervals.count ? from_ns : INT64_MIN,
                          (int64_t)(uint32_t)ticks * 100};
-    return !added.interval_ns || EL_PUSH(&model->intervals, added);
+    bool is_no_change = model->intervals.count &&
+                        model->intervals.items[model->intervals.count - 1].interval_ns == added.interval_ns;
+    return !added.interval_ns || is_no_change || EL_PUSH(&model->intervals, added);
 }
 
 static etwl_status on_interval(void *context, const el_fact *fact, etwl_error *error) {

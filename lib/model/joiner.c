@@ -1,6 +1,6 @@
 #include "model/joiner.h"
 
-#include "etl/providers.h"
+#include "etl/sample.h"
 #include "model/backlog.h"
 #include "model/stack_window.h"
 
@@ -99,7 +99,7 @@ static etwl_status start_reading(el_joiner *joiner, const char *stage, etwl_erro
         is_read[i] = joiner->duties[i] != DUTY_NONE || (stage && (!wanted || wanted[i]));
     }
     el_selection selection = {is_read, el_subtract(joiner->events.from_ns, joiner->skew_ns),
-                              INT64_MAX, stage ? joiner->events.keeps : NULL};
+                              INT64_MAX, !stage || joiner->events.skips_idle_samples};
     return el_merge_open(survey, &joiner->trace->host, &selection, stage, &joiner->merge, error);
 }
 
@@ -114,7 +114,7 @@ etwl_status el_joiner_open(etwl_trace *trace, const el_selection *events, const 
     opened->read_ns = INT64_MIN;
     opened->skew_ns = trace->survey.sessions.count > 1 ? EL_CLOCK_SKEW_NS : 0;
     opened->threads = EL_MAP(thread_state, tid);
-    el_stack_window_init(&opened->window);
+    opened->window.from_ns = INT64_MIN;
     etwl_status status = start_reading(opened, stage, error);
     if (status == ETWL_OK)
         *joiner = opened;
@@ -349,11 +349,8 @@ static etwl_status find_halves(el_joiner *joiner, const el_record *event, const 
     if (!*halves)
         *halves =
             el_stack_window_find(window, el_owner_key_of(event->stamp, ETWL_NO_ID, event->cpu));
-    bool knows_thread =
-        event->tid != ETWL_NO_ID || el_type_is(event->type, EL_CLASS(PERF), EL_OPCODE_SAMPLE);
-    if (!*halves && !knows_thread &&
-        !el_stack_window_find_by_cpu(window, event->stamp, event->cpu, halves))
-        return el_fail_memory(error);
+    if (!*halves && event->tid == ETWL_NO_ID && !el_is_cpu_sample(event->type))
+        *halves = el_stack_window_find_by_cpu(window, event->stamp, event->cpu);
     while (*halves && (*halves)->is_waiting && joiner->read_ns != INT64_MAX) {
         el_owner_key key = (*halves)->key;
         for (size_t before = joiner->waits_ended;

@@ -8,6 +8,12 @@
 /* Assumed for a trace that does not give its own. */
 #define EL_DEFAULT_INTERVAL_NS 1000000
 
+/* The CPU time that a sample stands for. */
+static inline int64_t el_cpu_sample_weight(const el_model *model, int64_t time_ns) {
+    int64_t interval_ns = el_sample_interval_at(model, time_ns);
+    return interval_ns ? interval_ns : EL_DEFAULT_INTERVAL_NS;
+}
+
 typedef struct el_sampling_span {
     int64_t from_ns, to_ns; /* both ETWL_NO_TIME when there was no sampling */
 } el_sampling_span;

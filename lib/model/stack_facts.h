@@ -4,24 +4,8 @@
 #define EL_MODEL_STACK_FACTS_H
 
 #include "base/map.h"
-#include "etl/record.h"
 #include "model/stack_parts.h"
-
-/* A stack record, or a reference to a cached stack. */
-typedef struct el_stack_record {
-    int64_t owner_stamp;
-    uint32_t pid, tid;
-    el_bytes frames; /* empty in a reference */
-    uint64_t key;
-    bool starts_in_kernel, ends_in_kernel; /* at the leaf, and at the root */
-} el_stack_record;
-
-/* False for any other record of the stack class, and for one with no frames. */
-bool el_stack_record_read(const el_record *record, el_stack_record *stack);
-
-static inline bool el_is_kernel_address(uint64_t address, unsigned pointer_size) {
-    return address >> (pointer_size * 8 - 1);
-}
+#include "model/stack_record.h"
 
 /* A thread that stack records name. */
 typedef struct el_sighting {
@@ -42,15 +26,30 @@ typedef struct el_key_definition {
 typedef struct el_stack_facts {
     el_stack_parts *parts; /* not owned */
     EL_ARRAY(el_key_definition) definitions;
+    uint32_t *key_index; /* once sealed */
+    size_t key_mask;
     el_map sightings;
-    el_sighting *last_sighting; /* a buffer's records are mostly of one thread */
     int64_t longest_delay_ns;   /* from an event to a record of its stack */
 } el_stack_facts;
+
+/* What a row of stack records says, gathered by one thread on its own. */
+typedef struct el_stack_digest {
+    int64_t longest_delay_ns;
+    size_t count;
+    el_sighting sightings[UINT8_MAX + 1];
+    uint8_t recent[UINT8_MAX + 1]; /* positions of those, by a hash of the tid */
+} el_stack_digest;
+
+void el_stack_digest_init(el_stack_digest *digest);
+
+/* False when the record must go to el_stack_facts_add instead. */
+bool el_stack_digest_take(el_stack_digest *digest, const el_record *record);
 
 /* Makes zeroed or used facts empty, and frees what they held. */
 void el_stack_facts_clear(el_stack_facts *facts);
 
-/* Takes a record of the stack class. False when out of memory. */
+/* These take a digest, and a record of the stack class. False when out of memory. */
+bool el_stack_facts_absorb(el_stack_facts *facts, const el_stack_digest *digest);
 bool el_stack_facts_add(el_stack_facts *facts, const el_record *record);
 
 /* After the last record. False when out of memory. */
@@ -59,8 +58,11 @@ bool el_stack_facts_seal(el_stack_facts *facts);
 #define EL_KEY_MEMO_BITS 13
 
 typedef struct el_key_memo {
-    el_key_definition found;
-    size_t position;
+    uint64_t key;
+    int64_t until_ns;
+    el_part part;
+    uint32_t next; /* the position after its definition; 0 in an empty memo */
+    bool is_kernel;
 } el_key_memo;
 
 /* The keys that one thread resolved lately. Zeroed at first. */

@@ -1,73 +1,109 @@
 #include "model/stack_window.h"
 
-typedef struct cpu_entry {
-    el_owner_key place; /* `who` is the CPU */
-    uint64_t who;
-} cpu_entry;
-
-void el_stack_window_init(el_stack_window *window) {
-    *window = (el_stack_window){
-        .from_ns = INT64_MIN, .halves = EL_MAP(el_halves, key), .by_cpu = EL_MAP(cpu_entry, place)};
-}
+#define FIRST_BITS 8
+#define MOST_BITS 30
+#define STAMP_BITS 3 /* more than the ring has */
 
 void el_stack_window_free(el_stack_window *window) {
-    el_map_free(&window->halves);
-    el_map_free(&window->by_cpu);
-    free(window->arrivals.items);
+    free(window->ring);
+    free(window->by_key);
+    free(window->by_cpu);
+    free(window->stamps);
+}
+
+static inline uint32_t *chain_of(const el_stack_window *window, uint32_t *chains, int64_t stamp,
+                                 uint64_t who) {
+    uint64_t seed = el_hash_seed();
+    return &chains[el_hash_pair((uint64_t)stamp ^ seed, who ^ seed) >> 16 & window->mask];
+}
+
+static inline el_halves *find_from(const el_stack_window *window, uint32_t number,
+                                   el_owner_key key) {
+    for (uint32_t bound = window->count; number - window->oldest < bound;) {
+        el_halves *halves = &window->ring[number & window->mask];
+        if (halves->key.stamp == key.stamp && halves->key.who == key.who)
+            return halves;
+        bound = number - window->oldest;
+        number = halves->older;
+    }
+    return NULL;
+}
+
+el_halves *el_stack_window_find(const el_stack_window *window, el_owner_key key) {
+    if (!el_stack_window_may_hold(window, key.stamp))
+        return NULL;
+    return find_from(window, *chain_of(window, window->by_key, key.stamp, key.who), key);
+}
+
+static inline el_halves *append(el_stack_window *window, const el_halves *added) {
+    uint32_t number = window->oldest + window->count++;
+    uint32_t *chain = chain_of(window, window->by_key, added->key.stamp, added->key.who);
+    uint8_t *alike = el_stack_window_alike(window, added->key.stamp);
+    *alike = (uint8_t)(*alike + (*alike < UINT8_MAX));
+    el_halves *halves = &window->ring[number & window->mask];
+    *halves = *added;
+    halves->older = *chain;
+    *chain = number;
+    return halves;
+}
+
+static __attribute__((noinline)) bool grow(el_stack_window *window) {
+    unsigned bits = window->ring ? (unsigned)__builtin_popcount(window->mask) + 1 : FIRST_BITS;
+    if (bits > MOST_BITS)
+        return false;
+    size_t size = (size_t)1 << bits;
+    el_stack_window grown = {.from_ns = window->from_ns,
+                             .ring = malloc(size * sizeof *grown.ring),
+                             .by_key = calloc(size, sizeof *grown.by_key),
+                             .by_cpu = calloc(size, sizeof *grown.by_cpu),
+                             .stamps = calloc(size, 1 << STAMP_BITS),
+                             .mask = (uint32_t)size - 1,
+                             .stamp_shift = 64 - bits - STAMP_BITS,
+                             .oldest = 1};
+    if (!grown.ring || !grown.by_key || !grown.by_cpu || !grown.stamps) {
+        el_stack_window_free(&grown);
+        return false;
+    }
+    for (uint32_t i = 0; window->ring && i < window->count; i++)
+        append(&grown, &window->ring[(window->oldest + i) & window->mask]);
+    el_stack_window_free(window);
+    *window = grown;
+    return true;
 }
 
 el_halves *el_stack_window_add(el_stack_window *window, el_owner_key key, int64_t time_ns,
                                uint32_t cpu) {
-    bool is_new;
-    el_halves *halves = el_map_insert(&window->halves, &key, &is_new);
-    if (halves && is_new && !EL_PUSH(&window->arrivals, (el_arrival){key, time_ns, cpu}))
+    el_halves *halves = el_stack_window_find(window, key);
+    if (halves)
+        return halves;
+    if (window->count == window->mask && !grow(window))
         return NULL;
-    uint8_t *alike = &window->stamps[el_stamp_bucket(key.stamp)];
-    if (halves && is_new && *alike < UINT8_MAX)
-        ++*alike;
-    return halves;
+    return append(window, &(el_halves){key, time_ns, .cpu = (uint16_t)cpu});
 }
 
-bool el_stack_window_find_by_cpu(el_stack_window *window, int64_t stamp, uint32_t cpu,
-                                 el_halves **halves) {
-    for (; window->indexed < window->arrivals.count; window->indexed++) {
-        const el_arrival *arrival = &window->arrivals.items[window->indexed];
-        el_owner_key place = {arrival->key.stamp, arrival->cpu};
-        bool is_new;
-        cpu_entry *entry = el_map_insert(&window->by_cpu, &place, &is_new);
-        if (!entry)
-            return false;
-        if (is_new)
-            entry->who = arrival->key.who;
+static el_halves *find_on_cpu(const el_stack_window *window, uint32_t number, int64_t stamp,
+                              uint32_t cpu) {
+    for (uint32_t bound = window->indexed; number - window->oldest < bound;) {
+        el_halves *halves = &window->ring[number & window->mask];
+        if (halves->key.stamp == stamp && halves->cpu == cpu)
+            return halves;
+        bound = number - window->oldest;
+        number = halves->older_on_cpu;
     }
-    const cpu_entry *entry = el_map_find(&window->by_cpu, &(el_owner_key){stamp, cpu});
-    *halves = entry ? el_stack_window_find(window, (el_owner_key){stamp, entry->who}) : NULL;
-    return true;
+    return NULL;
 }
 
-static void remove_key(el_map *map, el_owner_key key) {
-    void *entry = el_map_find(map, &key);
-    if (entry)
-        el_map_remove(map, entry);
-}
-
-void el_stack_window_trim(el_stack_window *window) {
-    el_arrival *arrivals = window->arrivals.items;
-    for (; window->oldest < window->arrivals.count &&
-           arrivals[window->oldest].time_ns < window->from_ns;
-         window->oldest++) {
-        const el_arrival *gone = &arrivals[window->oldest];
-        remove_key(&window->halves, gone->key);
-        uint8_t *alike = &window->stamps[el_stamp_bucket(gone->key.stamp)];
-        if (*alike < UINT8_MAX)
-            --*alike;
-        remove_key(&window->by_cpu, (el_owner_key){gone->key.stamp, gone->cpu});
+el_halves *el_stack_window_find_by_cpu(el_stack_window *window, int64_t stamp, uint32_t cpu) {
+    if (!window->count)
+        return NULL;
+    for (; window->indexed < window->count; window->indexed++) {
+        uint32_t number = window->oldest + window->indexed;
+        el_halves *halves = &window->ring[number & window->mask];
+        uint32_t *chain = chain_of(window, window->by_cpu, halves->key.stamp, halves->cpu);
+        if (find_on_cpu(window, *chain, halves->key.stamp, halves->cpu))
+            continue;
+        halves->older_on_cpu = *chain;
+        *chain = number;
     }
-    window->indexed = EL_MAX(window->indexed, window->oldest);
-    if (window->oldest > window->arrivals.count / 2) {
-        window->arrivals.count -= window->oldest;
-        window->indexed -= window->oldest;
-        memmove(arrivals, arrivals + window->oldest, window->arrivals.count * sizeof *arrivals);
-        window->oldest = 0;
-    }
+    return find_on_cpu(window, *chain_of(window, window->by_cpu, stamp, cpu), stamp, cpu);
 }

@@ -1,4 +1,7 @@
-/* The halves of the stacks whose events the joiner's caller has yet to reach. */
+/* The halves of the stacks whose events the joiner's caller has yet to reach.
+ *
+ * They lie in a ring, numbered as they came. Hash chains run from newer ones to older ones, and
+ * simply end at the first that has gone, so letting one go touches no index. */
 #ifndef EL_MODEL_STACK_WINDOW_H
 #define EL_MODEL_STACK_WINDOW_H
 
@@ -26,55 +29,58 @@ static inline el_owner_key el_owner_key_of(int64_t stamp, uint32_t tid, uint32_t
 
 typedef struct el_halves {
     el_owner_key key;
+    int64_t time_ns;
     el_part kernel, user, clr;
     uint32_t pid;
+    uint32_t older, older_on_cpu; /* numbers, in the two chains */
+    uint16_t cpu;
     bool is_waiting;  /* for a user half */
     bool is_borrowed; /* the user half was logged for another event */
 } el_halves;
 
-typedef struct el_arrival {
-    el_owner_key key;
-    int64_t time_ns;
-    uint32_t cpu;
-} el_arrival;
-
-#define EL_STAMP_BITS 17
-
+/* A zeroed one is empty. Numbers wrap around, and a stale one may name any halves: a chain is
+ * followed only while it gets older, and keys are always compared. */
 typedef struct el_stack_window {
     int64_t from_ns; /* the halves of earlier events may go */
-    el_map halves;
-    uint8_t stamps[1 << EL_STAMP_BITS]; /* how many have each hash of a stamp; UINT8_MAX sticks */
-    EL_ARRAY(el_arrival) arrivals;
-    size_t oldest;  /* the first arrival that is still held */
-    el_map by_cpu;  /* built only when asked for, */
-    size_t indexed; /* up to this arrival */
+    el_halves *ring;
+    uint32_t *by_key, *by_cpu; /* the newest of each chain; as many as the ring holds */
+    uint8_t *stamps;           /* how many have each hash of a stamp; UINT8_MAX sticks */
+    uint32_t mask;
+    unsigned stamp_shift;
+    uint32_t oldest, count;
+    uint32_t indexed; /* how many are in `by_cpu`, which is filled only when asked for */
 } el_stack_window;
 
-void el_stack_window_init(el_stack_window *window);
 void el_stack_window_free(el_stack_window *window);
 
-static inline size_t el_stamp_bucket(int64_t stamp) {
-    return (size_t)((uint64_t)stamp * 0x9E3779B97F4A7C15 >> (64 - EL_STAMP_BITS));
+static inline uint8_t *el_stack_window_alike(const el_stack_window *window, int64_t stamp) {
+    return &window->stamps[(uint64_t)stamp * 0x9E3779B97F4A7C15 >> window->stamp_shift];
 }
 
 /* False rules a stamp out at once, as it does for most events that have no stack. */
 static inline bool el_stack_window_may_hold(const el_stack_window *window, int64_t stamp) {
-    return window->stamps[el_stamp_bucket(stamp)];
+    return window->count && *el_stack_window_alike(window, stamp);
 }
 
-/* Pointers last until the next addition or trim. */
-static inline el_halves *el_stack_window_find(const el_stack_window *window, el_owner_key key) {
-    return el_map_find(&window->halves, &key);
-}
+/* Pointers last until the next addition. */
+el_halves *el_stack_window_find(const el_stack_window *window, el_owner_key key);
 
 /* Finds or adds. `time_ns` is the owning event's. NULL when out of memory. */
 el_halves *el_stack_window_add(el_stack_window *window, el_owner_key key, int64_t time_ns,
                                uint32_t cpu);
 
-/* For an event that does not say which thread was running. False when out of memory. */
-bool el_stack_window_find_by_cpu(el_stack_window *window, int64_t stamp, uint32_t cpu,
-                                 el_halves **halves);
+/* For an event that does not say which thread was running: the first with its stamp and CPU. */
+el_halves *el_stack_window_find_by_cpu(el_stack_window *window, int64_t stamp, uint32_t cpu);
 
-void el_stack_window_trim(el_stack_window *window);
+static inline void el_stack_window_trim(el_stack_window *window) {
+    for (; window->count; window->oldest++, window->count--) {
+        const el_halves *gone = &window->ring[window->oldest & window->mask];
+        if (gone->time_ns >= window->from_ns)
+            return;
+        uint8_t *alike = el_stack_window_alike(window, gone->key.stamp);
+        *alike = (uint8_t)(*alike - (*alike < UINT8_MAX));
+        window->indexed -= window->indexed > 0;
+    }
+}
 
 #endif

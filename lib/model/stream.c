@@ -51,7 +51,7 @@ static etwl_status prepare(el_stream *stream, const el_stream_options *options, 
     stream->selection = *options;
     stream->selection.wanted = stream->wanted;
     /* Events that were thinned out are few enough to wait in memory for their stacks. */
-    if (options->keeps && stream->model)
+    if (options->skips_idle_samples && stream->model)
         return el_joiner_open(trace, &stream->selection, STAGE, &stream->joiner, error);
     return el_merge_open(&trace->survey, &trace->host, options, STAGE, &stream->merge, error);
 }

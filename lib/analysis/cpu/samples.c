@@ -1,6 +1,7 @@
 /* CPU samples: the table "samples" and the stack source "cpu". */
 #include "analysis/analysis.h"
-#include "analysis/cpu/sample.h"
+#include "etl/sample.h"
+#include "model/sampling_span.h"
 #include "etl/providers.h"
 
 #include <inttypes.h>
@@ -150,7 +151,7 @@ static etwl_status begin(el_run *run, etwl_error *error) {
     run->read_to_ns = run->scope.to_ns;
     if (!state->weighs_gaps) {
         run->read_from_ns = run->scope.from_ns;
-        run->keeps = state->keeps_idle ? NULL : el_is_no_idle_sample;
+        run->skips_idle_samples = !state->keeps_idle;
     }
     run->machine_cpus = run->trace->survey.cpus;
     el_sampling_span span;

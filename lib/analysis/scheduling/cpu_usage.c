@@ -1,5 +1,6 @@
 /* The tables "cpu_usage" and "cpu_usage_summary". */
-#include "analysis/cpu/sample.h"
+#include "etl/sample.h"
+#include "model/sampling_span.h"
 #include "analysis/scheduling/scheduler.h"
 #include "etl/merge.h"
 #include "etl/providers.h"
@@ -57,10 +58,6 @@ typedef struct meter {
     el_map shares;
     etwl_column columns[EL_COUNT(COLUMNS)];
 } meter;
-
-static bool is_sample(const el_type *type) {
-    return el_type_is(type, EL_CLASS(PERF), EL_OPCODE_SAMPLE);
-}
 
 static bool has_samples(const etwl_trace *trace) {
     return el_trace_count(trace, EL_CLASS(PERF), EL_OPCODE_SAMPLE);
@@ -177,10 +174,9 @@ static etwl_status open_samples(const el_run *run, meter *state, etwl_error *err
     if (!wanted)
         return el_fail_memory(error);
     for (size_t i = 0; i < survey->type_count; i++)
-        wanted[i] = is_sample(&survey->types[i]);
+        wanted[i] = el_is_cpu_sample(&survey->types[i]);
     bool skips_idle = state->by_process && !state->keeps_idle;
-    el_selection selection = {wanted, INT64_MIN, state->to_ns,
-                              skips_idle ? el_is_no_idle_sample : NULL};
+    el_selection selection = {wanted, INT64_MIN, state->to_ns, skips_idle};
     etwl_status status =
         el_merge_open(survey, &run->trace->host, &selection, "analysing", &state->samples, error);
     free(wanted);

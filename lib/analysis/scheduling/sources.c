@@ -1,5 +1,5 @@
 /* The stack sources "cpu-precise", "wait", "ready" and "thread-time". */
-#include "analysis/cpu/sample.h"
+#include "etl/sample.h"
 #include "analysis/scheduling/scheduler.h"
 
 #include <inttypes.h>

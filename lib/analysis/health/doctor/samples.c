@@ -1,5 +1,5 @@
 /* Findings about CPU samples: their stacks, owners, code and symbols. */
-#include "analysis/cpu/sample.h"
+#include "etl/sample.h"
 #include "analysis/health/doctor/doctor.h"
 #include "base/escape.h"
 #include "etl/providers.h"
@@ -126,7 +126,7 @@ static process_traits *find_traits(const el_model *model) {
 etwl_status el_sample_census_begin(el_run *run, etwl_error *error) {
     if (!el_trace_count(run->trace, EL_CLASS(PERF), EL_OPCODE_SAMPLE))
         return ETWL_OK;
-    run->keeps = el_is_no_idle_sample;
+    run->skips_idle_samples = true;
     census *state = ((el_doctor *)run->state)->samples = malloc(sizeof *state);
     if (state)
         *state = (census){el_run_namer(run), find_traits(run->model), EL_MAP(stack_count, stack),

@@ -1,9 +1,10 @@
-/* The record of a CPU sample. */
-#ifndef EL_ANALYSIS_CPU_SAMPLE_H
-#define EL_ANALYSIS_CPU_SAMPLE_H
+/* The payload of a CPU sample. It is known here because most are idle ones, and are best dropped
+ * before the merge. */
+#ifndef EL_ETL_SAMPLE_H
+#define EL_ETL_SAMPLE_H
 
 #include "etl/providers.h"
-#include "model/sampling_span.h"
+#include "etl/type.h"
 
 #define EL_SAMPLE_IN_DPC_OR_ISR 0x3u
 
@@ -12,6 +13,10 @@ typedef struct el_cpu_sample {
     uint32_t tid;
     bool is_idle;
 } el_cpu_sample;
+
+static inline bool el_is_cpu_sample(const el_type *type) {
+    return el_type_is(type, EL_CLASS(PERF), EL_OPCODE_SAMPLE);
+}
 
 /* The instruction pointer, the tid, and from Windows 7 on a count and flags. */
 static inline bool el_cpu_sample_read(const el_type *type, el_bytes payload, el_cpu_sample *read) {
@@ -24,19 +29,6 @@ static inline bool el_cpu_sample_read(const el_type *type, el_bytes payload, el_
     read->is_idle = !read->tid && !(payload.size > at_flags &&
                                     (payload.data[at_flags] & EL_SAMPLE_IN_DPC_OR_ISR));
     return true;
-}
-
-/* For `keeps` in a selection. Most samples are idle ones. */
-static inline bool el_is_no_idle_sample(const el_type *type, el_bytes payload) {
-    el_cpu_sample read;
-    return type->opcode != EL_OPCODE_SAMPLE ||
-           (el_cpu_sample_read(type, payload, &read) && !read.is_idle);
-}
-
-/* The CPU time that a sample stands for. */
-static inline int64_t el_cpu_sample_weight(const el_model *model, int64_t time_ns) {
-    int64_t interval_ns = el_sample_interval_at(model, time_ns);
-    return interval_ns ? interval_ns : EL_DEFAULT_INTERVAL_NS;
 }
 
 #endif
