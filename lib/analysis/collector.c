@@ -8,7 +8,7 @@
 #define PROGRESS_STEP 4096
 #define MAX_KEPT_SAMPLES (256 * EL_KIB)
 #define MANY_SUMS (256 * EL_KIB)
-#define MEMO_BITS 13
+#define MEMO_BITS 8
 
 typedef struct sum_key {
     el_stack stack;
@@ -38,13 +38,16 @@ typedef struct kept_sample {
     uint32_t sum; /* a position in `sums` */
 } kept_sample;
 
-/* The sum that a recent sample with at most one label went to. */
-typedef struct sum_memo {
-    el_owner owner;
+/* The list that a recent sample with one label had. */
+typedef struct label_memo {
     const char *label; /* our copy, or NULL */
-    el_stack stack;
-    uint32_t position; /* plus 1; or 0 */
-} sum_memo;
+    uint32_t list;     /* as in a key */
+} label_memo;
+
+typedef struct thread_memo {
+    el_owner owner;
+    uint32_t number; /* plus 1; or 0 */
+} thread_memo;
 
 typedef EL_ARRAY(uint32_t) number_list;
 
@@ -53,11 +56,11 @@ struct el_collector {
     etwl_profile *profile;
     el_slices *slices; /* or NULL. Until the finish, their entries are positions in `sums` */
     el_map sums, threads;
-    known_thread *last_thread;
     EL_ARRAY(kept_sample) kept; /* every sample, while they are few: it saves a replay its pass */
     bool has_too_many;
     el_interner labels, label_lists;
-    sum_memo *memos;
+    label_memo recent_labels[1 << MEMO_BITS];
+    thread_memo recent_threads[1 << MEMO_BITS];
 
     number_list label_frames, code_frames; /* the profile's numbers, by ours and the namer's */
     number_list scratch;
@@ -83,7 +86,6 @@ void el_collector_free(el_collector *collector) {
     el_map_free(&collector->sums);
     el_map_free(&collector->threads);
     free(collector->kept.items);
-    free(collector->memos);
     el_interner_free(&collector->labels);
     el_interner_free(&collector->label_lists);
     free(collector->label_frames.items);
@@ -98,10 +100,8 @@ static uint32_t number_thread(el_collector *collector, const el_owner *owner) {
     known_thread wanted = {{owner->pid, owner->tid,
                             owner->process ? owner->process->index : EL_NOT_FOUND,
                             owner->thread ? owner->thread->index : EL_NOT_FOUND}};
-    bool is_new = false;
-    known_thread *known = collector->last_thread;
-    if (!known || memcmp(&known->key, &wanted.key, sizeof wanted.key) != 0)
-        known = collector->last_thread = el_map_insert(&collector->threads, &wanted.key, &is_new);
+    bool is_new;
+    known_thread *known = el_map_insert(&collector->threads, &wanted.key, &is_new);
     if (known && is_new) {
         el_profile_thread thread = {owner->pid,
                                     owner->tid,
@@ -114,26 +114,41 @@ static uint32_t number_thread(el_collector *collector, const el_owner *owner) {
     return known ? known->number : EL_NOT_FOUND;
 }
 
-/* False when out of memory. */
-static bool key_of(el_collector *collector, const el_sample *sample, sum_key *key) {
-    *key = (sum_key){sample->stack, number_thread(collector, &sample->owner)};
-    if (key->thread == EL_NOT_FOUND || !sample->label_count)
-        return key->thread != EL_NOT_FOUND;
+/* 0 when out of memory. */
+static uint32_t number_labels(el_collector *collector, const el_sample *sample) {
+    const char *first = sample->labels[0];
+    label_memo *memo = &collector->recent_labels[el_hash_pair((uintptr_t)first, 0) >> (64 - MEMO_BITS)];
+    if (sample->label_count == 1 && memo->label && strcmp(first, memo->label) == 0)
+        return memo->list;
     number_list *list = &collector->scratch;
     list->count = 0;
     for (size_t i = 0; i < sample->label_count; i++) {
         uint32_t label = el_intern(&collector->labels, el_bytes_of_text(sample->labels[i]));
         if (label == EL_NOT_FOUND || !EL_PUSH(list, label))
-            return false;
+            return 0;
     }
     el_bytes numbers = el_bytes_of(list->items, list->count * sizeof *list->items);
-    key->labels = el_intern(&collector->label_lists, numbers) + 1;
-    return key->labels;
+    uint32_t number = el_intern(&collector->label_lists, numbers) + 1;
+    if (number && sample->label_count == 1)
+        *memo = (label_memo){el_interned_text(&collector->labels, list->items[0]), number};
+    return number;
+}
+
+/* False when out of memory. */
+static inline bool key_of(el_collector *collector, const el_sample *sample, sum_key *key) {
+    const el_owner *owner = &sample->owner;
+    thread_memo *memo = &collector->recent_threads[(owner->tid >> 2) % (1u << MEMO_BITS)];
+    if (!memo->number || memo->owner.tid != owner->tid || memo->owner.pid != owner->pid ||
+        memo->owner.thread != owner->thread || memo->owner.process != owner->process)
+        *memo = (thread_memo){*owner, number_thread(collector, owner) + 1};
+    *key = (sum_key){sample->stack, memo->number - 1,
+                     sample->label_count ? number_labels(collector, sample) : 0};
+    return memo->number && (key->labels || !sample->label_count);
 }
 
 /* False when out of memory. */
 static bool keep(el_collector *collector, const el_sample *sample, int64_t count,
-                 const sum *total) {
+                 uint32_t position) {
     if (!collector->has_too_many &&
         (collector->kept.count == MAX_KEPT_SAMPLES || count < 0 || count > UINT32_MAX)) {
         collector->has_too_many = true;
@@ -142,49 +157,26 @@ static bool keep(el_collector *collector, const el_sample *sample, int64_t count
     }
     return collector->has_too_many ||
            EL_PUSH(&collector->kept,
-                   (kept_sample){sample->time_ns, sample->weight, (uint32_t)count,
-                                 (uint32_t)el_map_position(&collector->sums, total)});
-}
-
-static bool is_memo_of(const sum_memo *memo, const el_sample *sample, const char *label) {
-    const el_owner *owner = &sample->owner;
-    return memo->position && memo->stack == sample->stack && memo->owner.tid == owner->tid &&
-           memo->owner.pid == owner->pid && memo->owner.thread == owner->thread &&
-           memo->owner.process == owner->process && sample->label_count <= 1 &&
-           (label && memo->label ? strcmp(label, memo->label) == 0 : label == memo->label);
+                   (kept_sample){sample->time_ns, sample->weight, (uint32_t)count, position});
 }
 
 /* NULL when out of memory. */
 static sum *sum_of(el_collector *collector, const el_sample *sample) {
-    if (!collector->memos)
-        collector->memos = calloc((size_t)1 << MEMO_BITS, sizeof *collector->memos);
-    if (!collector->memos)
-        return NULL;
-    const char *label = sample->label_count ? sample->labels[0] : NULL;
-    uint64_t hash =
-        el_hash_pair((uint64_t)sample->stack << 32 | sample->owner.tid, (uintptr_t)label);
-    sum_memo *memo = &collector->memos[hash & ((1u << MEMO_BITS) - 1)];
-    if (is_memo_of(memo, sample, label))
-        return el_map_at(&collector->sums, memo->position - 1);
     sum_key key;
-    sum *total =
-        key_of(collector, sample, &key) ? el_map_insert(&collector->sums, &key, NULL) : NULL;
-    if (total && sample->label_count <= 1)
-        *memo = (sum_memo){sample->owner,
-                           label ? el_interned_text(&collector->labels, collector->scratch.items[0])
-                                 : NULL,
-                           sample->stack, (uint32_t)el_map_position(&collector->sums, total) + 1};
-    return total;
+    return key_of(collector, sample, &key) ? el_map_insert(&collector->sums, &key, NULL) : NULL;
 }
 
 etwl_status el_collector_add(void *context, const el_sample *sample, etwl_error *error) {
     el_collector *collector = context;
     sum *total = sum_of(collector, sample);
     int64_t count = sample->count ? sample->count : 1;
-    if (!total || !keep(collector, sample, count, total))
+    if (!total)
+        return el_fail_memory(error);
+    uint32_t position = (uint32_t)(total - (sum *)el_map_at(&collector->sums, 0));
+    if (!keep(collector, sample, count, position))
         return el_fail_memory(error);
     if (collector->slices &&
-        !el_slices_add(collector->slices, (uint32_t)el_map_position(&collector->sums, total),
+        !el_slices_add(collector->slices, position,
                        &total->latest_slice, sample->time_ns, (el_cost){sample->weight, count}))
         return el_fail_memory(error);
     total->weight = el_add(total->weight, sample->weight);
@@ -273,14 +265,21 @@ static bool add_code(el_collector *collector, el_named_frames named) {
 static etwl_status name_sum(el_collector *collector, el_namer *namer, sum *total,
                             etwl_error *error) {
     el_stack_info info;
-    el_named_frames named;
-    EL_TRY(el_stack_read(collector->trace->stacks, total->key.stack, &info, &collector->addresses,
-                         error));
-    EL_TRY(el_name_addresses(namer, &info, &collector->addresses, &named, error));
-    el_module_usage_add_named(&collector->usage, named, total->count);
+    el_addresses *addresses = &collector->addresses;
+    EL_TRY(el_stack_read(collector->trace->stacks, total->key.stack, &info, addresses, error));
     collector->scratch.count = 0;
-    if (!add_labels(collector, total->key.labels) || !add_code(collector, named))
+    if (!add_labels(collector, total->key.labels))
         return el_fail_memory(error);
+    el_named_frames leaf = {0};
+    for (size_t i = 0; i < addresses->count; i++) {
+        el_named_frames named;
+        EL_TRY(el_name_address(namer, info.process, addresses->items[i],
+                               el_is_return_address(addresses, i), info.time_ns, &named, error));
+        if (!add_code(collector, named))
+            return el_fail_memory(error);
+        leaf = i ? leaf : named;
+    }
+    el_module_usage_add_named(&collector->usage, leaf, total->count);
     unsigned flags = (info.is_broken ? EL_STACK_BROKEN : 0) | (info.is_cut ? EL_STACK_CUT : 0);
     total->named = el_profile_stack(collector->profile, collector->scratch.items,
                                     collector->scratch.count, flags);

@@ -11,7 +11,7 @@ struct el_arena_block {
     uint8_t bytes[];
 };
 
-static void *take(el_arena *arena, size_t size) {
+void *el_arena_take(el_arena *arena, size_t size) {
     if (size > SIZE_MAX / 2)
         return NULL;
     size = (size + 7) & ~(size_t)7;
@@ -33,12 +33,12 @@ void *el_arena_alloc(el_arena *arena, size_t count, size_t item_size) {
     size_t size;
     if (__builtin_mul_overflow(count, item_size, &size))
         return NULL;
-    void *items = take(arena, size);
+    void *items = el_arena_take(arena, size);
     return items ? memset(items, 0, size) : NULL;
 }
 
 void *el_arena_copy(el_arena *arena, el_bytes bytes) {
-    char *copy = take(arena, bytes.size + 1);
+    char *copy = el_arena_take(arena, bytes.size + 1);
     if (!copy)
         return NULL;
     if (bytes.size)
@@ -57,6 +57,18 @@ static void free_blocks(struct el_arena_block *block) {
         free(block);
         block = older;
     }
+}
+
+void el_arena_absorb(el_arena *arena, el_arena *other) {
+    if (!arena->block) {
+        *arena = *other;
+    } else {
+        struct el_arena_block *oldest = arena->block;
+        while (oldest->older)
+            oldest = oldest->older;
+        oldest->older = other->block;
+    }
+    *other = (el_arena){0};
 }
 
 void el_arena_reset(el_arena *arena) {

@@ -1,5 +1,6 @@
 #include "etl/buffer_run.h"
 
+#include "etl/excerpt.h"
 #include "etl/sample.h"
 #include "etl/walk.h"
 
@@ -19,6 +20,16 @@ static bool is_sparse(const el_survey *survey, const el_selection *selection) {
     return wanted < all / 4;
 }
 
+bool el_selection_is_excerpted(const el_survey *survey, const el_selection *selection) {
+    for (size_t i = 0; i < survey->type_count; i++) {
+        const el_type *type = &survey->types[i];
+        if ((!selection->wanted || selection->wanted[i]) &&
+            (el_is_cpu_sample(type) ? !selection->skips_idle_samples : !el_type_is_excerpted(type)))
+            return false;
+    }
+    return true;
+}
+
 void el_run_reader_init(el_run_reader *reader, const el_survey *survey,
                         const el_selection *selection) {
     memset(reader, 0, sizeof *reader);
@@ -26,6 +37,7 @@ void el_run_reader_init(el_run_reader *reader, const el_survey *survey,
     reader->survey = survey;
     reader->selection = selection;
     reader->is_sparse = is_sparse(survey, selection);
+    reader->takes_excerpts = el_selection_is_excerpted(survey, selection);
 }
 
 void el_run_reader_free(el_run_reader *reader) {
@@ -67,43 +79,50 @@ static int compare_entries(const void *a, const void *b) {
                                            : EL_COMPARE(left->offset, right->offset);
 }
 
-static inline bool is_busy_sample(const el_type *type, const uint8_t *record, el_step step) {
-    el_cpu_sample sample;
-    el_bytes payload = el_bytes_of(record + step.payload_at, step.size - step.payload_at);
-    return el_cpu_sample_read(type, payload, &sample) && !sample.is_idle;
-}
+/* The records to read, of a buffer or of its excerpt. */
+typedef struct listing {
+    const el_buffer *buffer;
+    el_bytes records;
+    uint32_t events; /* a file that is still being written may have gained more since the survey */
+    int64_t buffer_stamp;
+    el_run_entry *entries; /* with room for all */
+    size_t count;
+} listing;
 
-/* Fills `entries`, which has room for all of the buffer's events. */
-static etwl_status list_entries(el_run_reader *reader, const el_buffer *buffer, el_bytes records,
-                                int64_t buffer_stamp, el_run_entry *entries, size_t *listed,
-                                etwl_error *error) {
+static etwl_status list_entries(el_run_reader *reader, listing *list, etwl_error *error) {
     const el_survey *survey = reader->survey;
-    const el_clock clock = survey->sessions.items[buffer->session]->clock;
-    int64_t stamp = el_opening_stamp(records, &clock, buffer_stamp);
-    el_run_entry *entry = entries;
-    const uint8_t *at = records.data;
-    const uint8_t *end = at + records.size;
-    /* A file that is still being written may have gained records since the survey. */
-    for (uint32_t events = buffer->events; events;) {
+    const el_clock clock = survey->sessions.items[list->buffer->session]->clock;
+    int64_t stamp = el_opening_stamp(list->records, &clock, list->buffer_stamp);
+    el_run_entry *entry = list->entries;
+    const uint8_t *start = list->records.data;
+    const uint8_t *end = start + list->records.size;
+    const uint8_t *at = start;
+    for (uint32_t events = list->events; events;) {
         el_step step = el_step_over(&reader->classifier, at, (size_t)(end - at));
         if (step.end != EL_WALK_ON)
             return step.end == EL_WALK_FAILED ? el_classifier_failure(&reader->classifier, error)
-                                              : fail_changed(survey, buffer, error);
+                                              : fail_changed(survey, list->buffer, error);
         if (step.type >= reader->types.count)
-            EL_TRY(add_type(reader, buffer, step.type, error));
+            EL_TRY(add_type(reader, list->buffer, step.type, error));
         uint32_t type = reader->types.items[step.type];
         size_t length = el_step_length(step, (size_t)(end - at));
         __builtin_prefetch(at + EL_WALK_AHEAD);
-        for (bool is_repeated = true; is_repeated && events; at += length, events--) {
-            is_repeated = el_step_repeats(step, at, length, (size_t)(end - at));
+        uint32_t count = el_step_count_repeats(step, at, length, (size_t)(end - at), events);
+        events -= count;
+        if (type == UNWANTED && el_step_stamp(step, at + (count - 1) * length, 0)) {
+            at += count * length;
+            stamp = el_step_stamp(step, at - length, stamp);
+            continue;
+        }
+        for (; count; count--, at += length) {
             stamp = el_step_stamp(step, at, stamp);
             if (type < UNLESS_IDLE ||
-                (type != UNWANTED && is_busy_sample(&survey->types[type - UNLESS_IDLE], at, step)))
-                *entry++ = (el_run_entry){el_clock_time(&clock, stamp),
-                                          (uint32_t)(at - records.data), type & ~UNLESS_IDLE};
+                (type != UNWANTED && el_is_busy_sample(el_step_payload(step, at), survey->types[type - UNLESS_IDLE].pointer_size)))
+                *entry++ = (el_run_entry){el_clock_time(&clock, stamp), (uint32_t)(at - start),
+                                          type & ~UNLESS_IDLE};
         }
     }
-    *listed = (size_t)(entry - entries);
+    list->count = (size_t)(entry - list->entries);
     return ETWL_OK;
 }
 
@@ -145,6 +164,25 @@ static etwl_status copy_entries(const el_run_entry *entries, el_buffer_run *run,
     return el_text_status(&run->stored, error);
 }
 
+static etwl_status list_in_order(el_run_reader *reader, listing *list, el_buffer_run *run,
+                                 etwl_error *error) {
+    EL_TRY(list_entries(reader, list, error));
+    run->records = list->records;
+    run->entries.count = keep_time_range(reader->selection, list->buffer, list->entries, list->count);
+    sort_entries(list->entries, run->entries.count);
+    return ETWL_OK;
+}
+
+static etwl_status read_excerpt(el_run_reader *reader, const el_buffer *buffer, el_buffer_run *run,
+                                etwl_error *error) {
+    const el_buffer_excerpt *excerpt = buffer->excerpt;
+    if (!EL_RESERVE(&run->entries, excerpt->events))
+        return el_fail_memory(error);
+    listing list = {buffer, el_bytes_of(excerpt->records, excerpt->size), excerpt->events,
+                    .entries = run->entries.items};
+    return excerpt->events ? list_in_order(reader, &list, run, error) : ETWL_OK;
+}
+
 etwl_status el_run_read(el_run_reader *reader, uint32_t index, el_buffer_run *run,
                         etwl_error *error) {
     const el_survey *survey = reader->survey;
@@ -153,23 +191,22 @@ etwl_status el_run_read(el_run_reader *reader, uint32_t index, el_buffer_run *ru
     el_text *plain = reader->is_sparse ? &reader->plain : &run->plain;
     run->buffer = index;
     run->next = run->entries.count = stored->size = 0;
+    if (reader->takes_excerpts && buffer->excerpt)
+        return read_excerpt(reader, buffer, run, error);
     if (!(reader->is_sparse ? EL_RESERVE(&reader->entries, buffer->events)
                             : EL_RESERVE(&run->entries, buffer->events)))
         return el_fail_memory(error);
-    el_run_entry *entries = reader->is_sparse ? reader->entries.items : run->entries.items;
     EL_TRY(el_read_range(survey->files.items[survey->sessions.items[buffer->session]->file],
                          buffer->offset, el_buffer_extent(buffer), stored, NULL, error));
     const uint8_t *header = (const uint8_t *)stored->data;
-    etwl_status status = el_buffer_unpack(buffer, header, plain, &run->records, error);
+    listing list = {buffer, .events = buffer->events, .buffer_stamp = el_buffer_stamp(header),
+                    .entries = reader->is_sparse ? reader->entries.items : run->entries.items};
+    etwl_status status = el_buffer_unpack(buffer, header, plain, &list.records, error);
     if (status == ETWL_ERROR_FORMAT)
         return fail_changed(survey, buffer, error);
     EL_TRY(status);
-    size_t count = 0;
-    EL_TRY(list_entries(reader, buffer, run->records, el_buffer_stamp(header), entries, &count,
-                        error));
-    run->entries.count = keep_time_range(reader->selection, buffer, entries, count);
-    sort_entries(entries, run->entries.count);
-    return reader->is_sparse ? copy_entries(entries, run, error) : ETWL_OK;
+    EL_TRY(list_in_order(reader, &list, run, error));
+    return reader->is_sparse ? copy_entries(list.entries, run, error) : ETWL_OK;
 }
 
 void el_buffer_run_free(el_buffer_run *run) {

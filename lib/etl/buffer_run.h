@@ -12,6 +12,9 @@ typedef struct el_selection {
     bool skips_idle_samples;
 } el_selection;
 
+/* Whether a buffer's excerpt holds all that is wanted of it. */
+bool el_selection_is_excerpted(const el_survey *survey, const el_selection *selection);
+
 typedef struct el_run_entry {
     int64_t time_ns;
     uint32_t offset; /* in `records` */
@@ -46,6 +49,7 @@ static inline void el_run_record(const el_buffer_run *run, const el_run_entry *e
 typedef struct el_run_reader {
     const el_survey *survey;
     const el_selection *selection;
+    bool takes_excerpts;
     bool is_sparse;        /* few records are wanted, so runs get copies of those alone */
     el_text stored, plain; /* the buffer that they are copied from */
     EL_ARRAY(el_run_entry) entries; /* of that buffer */

@@ -1,26 +1,31 @@
 #include "etl/census.h"
 
+#include "etl/sample.h"
 #include "etl/walk.h"
 
 #define PLACE_BITS 24 /* for a record's position in the largest buffer */
 
-void el_census_init(el_census *census, const el_observer *observer) {
+void el_census_init(el_census *census, const el_observer *observer, _Atomic int64_t *excerpt_room) {
     memset(census, 0, sizeof *census);
     el_classifier_init(&census->classifier);
     el_rates_init(&census->rates);
     census->observer = observer;
+    census->excerpter.room = excerpt_room;
 }
 
 void el_census_free(el_census *census) {
     el_classifier_free(&census->classifier);
     el_rates_free(&census->rates);
+    el_excerpter_free(&census->excerpter);
     free(census->types.items);
     free(census->observed.items);
 }
 
 static etwl_status add_type(el_census *census, uint32_t number, etwl_error *error) {
     const el_type *type = census->classifier.types.items[number];
-    el_type_census added = {.first_ns = INT64_MAX, .last_ns = INT64_MIN, .bit = el_type_bit(type)};
+    el_type_census added = {.first_ns = INT64_MAX, .last_ns = INT64_MIN, .bit = el_type_bit(type),
+        .is_excerpted = census->excerpter.room && el_type_is_excerpted(type),
+        .is_sample = el_is_cpu_sample(type), .pointer_size = type->pointer_size};
     EL_TRY(census->observer->choose(census->observer->context, type, &added.interest, error));
     return EL_PUSH(&census->types, added) ? ETWL_OK : el_fail_memory(error);
 }
@@ -64,8 +69,7 @@ static bool observe(el_census *census, const buffer_count *in, const uint8_t *by
     record->session = in->session;
     record->type_index = census->types.items[step.type].interest;
     record->cpu = in->buffer->cpu;
-    el_shape shape;
-    el_shape_read(bytes, step.size, &shape);
+    el_shape shape = el_step_shape(step, bytes);
     el_shape_fill(bytes, &shape, record);
     return true;
 }
@@ -97,6 +101,13 @@ static inline uint32_t count_repeats(const uint8_t *at, const uint8_t *end, size
         *stamp = next;
     }
     return count;
+}
+
+static inline void add_to_excerpt(el_excerpter *excerpter, const el_type_census *type, el_step step,
+                                  const uint8_t *at, size_t length, uint32_t count) {
+    for (; count; count--, at += length)
+        if (!type->is_sample || el_is_busy_sample(el_step_payload(step, at), type->pointer_size))
+            el_excerpter_add(excerpter, at, length, el_step_stamp(step, at, 0));
 }
 
 /* Moves `rest` past the records that it counts. */
@@ -132,9 +143,10 @@ static etwl_status count_records(el_census *census, const buffer_count *in, int6
             int64_t last_stamp = el_add(stamp, el_clock_ticks_within(&clock, el_subtract(type->slot_to, time_ns)));
             count += count_repeats(at + length, stop, length, last_stamp, &stamp);
             time_ns = el_clock_time(&clock, stamp);
-            length *= count;
         }
-        at += length;
+        if (type->is_excerpted && census->excerpter.is_active)
+            add_to_excerpt(&census->excerpter, type, step, at, length, count);
+        at += length * count;
         events += count;
         type->slot_count += count;
         type->slot_bytes += (uint64_t)count * step.size;
@@ -157,6 +169,7 @@ etwl_status el_census_count(el_census *census, el_buffer *buffer, uint64_t index
     el_bytes rest = records;
     el_walk_end end;
     census->observed.count = 0;
+    el_excerpter_begin(&census->excerpter);
     EL_TRY(count_records(census, &in, el_opening_stamp(records, &session->clock, buffer_stamp),
                          &rest, &end, error));
     if (end == EL_WALK_FAILED)
@@ -167,6 +180,8 @@ etwl_status el_census_count(el_census *census, el_buffer *buffer, uint64_t index
             damage->offset += buffer->filled - rest.size;
     }
     buffer->is_damaged = damage->buffers;
+    if (!el_excerpter_end(&census->excerpter, records.size, &buffer->excerpt))
+        return el_fail_memory(error);
     if (!census->observed.count)
         return ETWL_OK;
     return census->observer->observe(census->observer->context, census->observed.items,
@@ -221,6 +236,7 @@ static bool merge_share(el_census *share, el_survey *survey, el_rates *rates) {
     }
     is_done = is_done && el_rates_absorb(rates, &share->rates, renumbered);
     free(renumbered);
+    el_arena_absorb(&survey->arena, &share->excerpter.arena);
     return is_done;
 }
 

@@ -3,6 +3,7 @@ library_sources += files(
   'buffer_run.c',
   'census.c',
   'classifier.c',
+  'excerpt.c',
   'framer.c',
   'merge.c',
   'prefetch.c',

@@ -74,8 +74,11 @@ static void *read_ahead(void *context) {
 el_prefetch *el_prefetch_new(const el_survey *survey, const el_selection *selection,
                              const uint32_t *buffers, size_t count, unsigned jobs) {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += survey->buffers.items[buffers[i]].filled;
+    bool takes_excerpts = el_selection_is_excerpted(survey, selection);
+    for (size_t i = 0; i < count; i++) {
+        const el_buffer *buffer = &survey->buffers.items[buffers[i]];
+        bytes += takes_excerpts && buffer->excerpt ? 0 : buffer->filled;
+    }
     unsigned threads = (unsigned)EL_MIN(EL_MIN(jobs, MOST_THREADS), 1 + bytes / BYTES_PER_THREAD);
     el_prefetch *prefetch = malloc(sizeof *prefetch);
     el_run_reader *readers = malloc(threads * sizeof *readers);

@@ -58,6 +58,9 @@ enum {
 /* Of the performance class. */
 enum { EL_OPCODE_SAMPLE = 46, EL_OPCODE_COUNTER_SAMPLE = 47 };
 
+/* Of EL_PROVIDER_EVENT_TRACING: the user half of a stack that is in an extended item. */
+enum { EL_EVENT_USER_HALF = 18 };
+
 extern const el_guid EL_GROUP_CLASSES[EL_GROUP_COUNT];
 
 /* A group's class GUID, as a constant pointer: EL_CLASS(THREAD). */

@@ -18,16 +18,23 @@ static inline bool el_is_cpu_sample(const el_type *type) {
     return el_type_is(type, EL_CLASS(PERF), EL_OPCODE_SAMPLE);
 }
 
-/* The instruction pointer, the tid, and from Windows 7 on a count and flags. */
+/* The payload is the instruction pointer, the tid, and from Windows 7 on a count and flags. False
+ * also when it is too short. */
+static inline bool el_is_busy_sample(el_bytes payload, size_t pointer_size) {
+    size_t at_flags = pointer_size + sizeof(uint32_t) + sizeof(uint16_t);
+    if (payload.size > at_flags)
+        return el_load_u32(payload.data + pointer_size) |
+               (payload.data[at_flags] & EL_SAMPLE_IN_DPC_OR_ISR);
+    return payload.size >= pointer_size + sizeof(uint32_t) &&
+           el_load_u32(payload.data + pointer_size);
+}
+
 static inline bool el_cpu_sample_read(const el_type *type, el_bytes payload, el_cpu_sample *read) {
-    size_t at_tid = type->pointer_size;
-    size_t at_flags = at_tid + sizeof(uint32_t) + sizeof(uint16_t);
-    if (payload.size < at_tid + sizeof(uint32_t))
+    if (payload.size < type->pointer_size + sizeof(uint32_t))
         return false;
     read->address = el_load_pointer(payload.data, type->pointer_size);
-    read->tid = el_load_u32(payload.data + at_tid);
-    read->is_idle = !read->tid && !(payload.size > at_flags &&
-                                    (payload.data[at_flags] & EL_SAMPLE_IN_DPC_OR_ISR));
+    read->tid = el_load_u32(payload.data + type->pointer_size);
+    read->is_idle = !el_is_busy_sample(payload, type->pointer_size);
     return true;
 }
 

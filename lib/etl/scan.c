@@ -15,6 +15,7 @@
 typedef struct scan {
     el_survey *survey;
     el_census *shares;
+    _Atomic int64_t excerpt_room;
 
     el_mutex lock; /* guards the rest, and the survey's arrays */
     el_condition turn_passed;
@@ -233,13 +234,14 @@ etwl_status el_scan(el_survey *survey, const el_host *host, const el_observer *o
     threads = (unsigned)EL_MIN(threads, 1 + survey->bytes / BYTES_PER_THREAD);
     scan shared = {.survey = survey,
                    .shares = malloc(threads * sizeof *shared.shares),
+                   .excerpt_room = EL_MOST_EXCERPT_BYTES,
                    .next_session = (uint32_t)survey->files.count,
                    .lock = EL_MUTEX,
                    .turn_passed = EL_CONDITION};
     if (!shared.shares)
         return el_fail_memory(error);
     for (unsigned i = 0; i < threads; i++)
-        el_census_init(&shared.shares[i], observer);
+        el_census_init(&shared.shares[i], observer, survey->keeps_excerpts ? &shared.excerpt_room : NULL);
     el_workers workers = {0};
     el_workers_start(&workers, threads - 1, work_in_background, &shared);
     work(&shared, host);

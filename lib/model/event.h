@@ -15,6 +15,9 @@ typedef struct el_event {
  * completed from the model. */
 el_owner el_event_owner(const el_event *event);
 
+/* The holder of a tid at the time of the event. Needs the model. */
+el_owner el_event_thread(const el_event *event, uint32_t tid);
+
 /* `field` is a position in the subscription's `fields`. An absent field reads as zero or empty. */
 bool el_event_has(const el_event *event, size_t field);
 uint64_t el_event_uint(const el_event *event, size_t field);

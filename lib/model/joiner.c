@@ -10,7 +10,6 @@
 #define CLR_WALK 82
 #define CLR_PRIVATE_WALK 190
 #define CLR_WALK_COUNT_AT 4
-#define USER_HALF_EVENT 18
 
 typedef enum duty {
     DUTY_NONE,
@@ -71,7 +70,7 @@ static duty duty_of(const el_type *type, bool has_halves, bool follows_clr) {
         return DUTY_THREAD;
     if (follows_clr && is_clr(type))
         return is_clr_walk(type) ? DUTY_CLR_WALK : DUTY_CLR_EVENT;
-    return el_type_is(type, &EL_PROVIDER_EVENT_TRACING, USER_HALF_EVENT) ? DUTY_USER_ITEM
+    return el_type_is(type, &EL_PROVIDER_EVENT_TRACING, EL_EVENT_USER_HALF) ? DUTY_USER_ITEM
                                                                          : DUTY_NONE;
 }
 

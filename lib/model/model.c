@@ -62,21 +62,54 @@ el_code el_code_at(const el_model *model, const el_process *process, uint64_t ad
                      stable.until_ns};
 }
 
-el_owner el_owner_at(const el_model *model, uint32_t pid, uint32_t tid, int64_t time_ns) {
+/* Narrows `stable` to the span in which the answer stays the same. */
+static const void *holder_at(const el_holders *holders, uint32_t id, int64_t time_ns,
+                             el_span *stable) {
+    el_neighbours found = el_holders_around(holders, (el_scoped_id){id}, time_ns);
+    if (found.before)
+        stable->from_ns = EL_MAX(stable->from_ns, found.before->from_ns);
+    if (found.after)
+        stable->until_ns = EL_MIN(stable->until_ns, found.after->from_ns);
+    return found.before ? found.before->item : found.after ? found.after->item : NULL;
+}
+
+static el_owner find_owner(const el_model *model, uint32_t pid, uint32_t tid, int64_t time_ns,
+                           el_span *stable) {
     el_owner owner = {.pid = pid == ETWL_NO_ID && tid == 0 ? 0 : pid, .tid = tid};
-    const el_thread *thread = tid == ETWL_NO_ID ? NULL : el_thread_at(model, tid, time_ns);
+    *stable = (el_span){INT64_MIN, INT64_MAX};
+    const el_thread *thread =
+        tid == ETWL_NO_ID ? NULL : holder_at(&model->tids, tid, time_ns, stable);
     if (thread && (owner.pid == ETWL_NO_ID || owner.pid == thread->process->pid)) {
         owner.thread = thread;
         owner.process = thread->process;
         owner.pid = thread->process->pid;
     }
     /* If the thread's process has ended, the pid may have a new holder. */
-    bool may_be_stale = owner.process && pid != ETWL_NO_ID &&
-                        owner.process->end_ns != ETWL_NO_TIME && owner.process->end_ns < time_ns;
+    bool may_be_stale = false;
+    if (owner.process && pid != ETWL_NO_ID && owner.process->end_ns != ETWL_NO_TIME) {
+        int64_t after_ns = el_add(owner.process->end_ns, 1);
+        may_be_stale = owner.process->end_ns < time_ns;
+        if (may_be_stale)
+            stable->from_ns = EL_MAX(stable->from_ns, after_ns);
+        else
+            stable->until_ns = EL_MIN(stable->until_ns, after_ns);
+    }
     if ((!owner.process && owner.pid != ETWL_NO_ID) || may_be_stale) {
-        owner.process = el_process_at(model, owner.pid, time_ns);
+        owner.process = holder_at(&model->pids, owner.pid, time_ns, stable);
         if (owner.thread && owner.thread->process != owner.process)
             owner.thread = NULL;
     }
     return owner;
+}
+
+el_owner el_owner_at(const el_model *model, uint32_t pid, uint32_t tid, int64_t time_ns) {
+    el_span stable;
+    return find_owner(model, pid, tid, time_ns, &stable);
+}
+
+void el_owner_memo_renew(el_owner_memo *memo, const el_model *model, uint32_t pid, uint32_t tid,
+                         int64_t time_ns) {
+    el_span stable;
+    el_owner owner = find_owner(model, pid, tid, time_ns, &stable);
+    *memo = (el_owner_memo){pid, tid, stable.from_ns, stable.until_ns, owner};
 }

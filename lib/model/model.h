@@ -96,4 +96,28 @@ typedef struct el_owner {
 /* Completes ids of which either may be ETWL_NO_ID. A given pid wins over the thread's. */
 el_owner el_owner_at(const el_model *model, uint32_t pid, uint32_t tid, int64_t time_ns);
 
+typedef struct el_owner_memo {
+    uint32_t pid, tid; /* that were asked for */
+    int64_t from_ns, until_ns;
+    el_owner owner;
+} el_owner_memo;
+
+/* The owners that one thread asked for lately. Zeroed at first. */
+typedef struct el_owner_memos {
+    el_owner_memo recent[512];
+} el_owner_memos;
+
+void el_owner_memo_renew(el_owner_memo *memo, const el_model *model, uint32_t pid, uint32_t tid,
+                         int64_t time_ns);
+
+/* el_owner_at, for a caller that asks for each event. */
+static inline el_owner el_recall_owner(const el_model *model, el_owner_memos *memos, uint32_t pid,
+                                       uint32_t tid, int64_t time_ns) {
+    /* Windows' ids are multiples of 4. */
+    el_owner_memo *memo = &memos->recent[((tid >> 2) + (pid >> 2)) % EL_COUNT(memos->recent)];
+    if (memo->tid != tid || memo->pid != pid || time_ns < memo->from_ns || time_ns >= memo->until_ns)
+        el_owner_memo_renew(memo, model, pid, tid, time_ns);
+    return memo->owner;
+}
+
 #endif

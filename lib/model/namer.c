@@ -6,7 +6,7 @@
 #include "model/il_maps.h"
 #include "symbols/locator.h"
 
-#define MOST_RECENTS (96 * EL_KIB)
+#define RECENT_BITS 13
 
 const etwl_parameter EL_NAMING_PARAMETERS[] = {EL_NAMING_PARAMETER_LIST, {0}};
 
@@ -32,7 +32,9 @@ typedef struct recent {
 struct el_namer {
     etwl_trace *trace;
     unsigned wants;
-    el_map recents, places;
+    el_map places;
+    el_map answers; /* of `recent`; only with a callback, whose answers cannot be had again */
+    recent *recents; /* or else these, by their hashes */
     uint32_t frame_count;
     el_il_maps *il_maps; /* read when first needed */
     el_interner texts;
@@ -56,7 +58,7 @@ el_namer *el_namer_new(etwl_trace *trace, unsigned wants) {
     if (namer)
         *namer = (el_namer){.trace = trace,
                             .wants = wants,
-                            .recents = EL_MAP(recent, key),
+                            .answers = EL_MAP(recent, key),
                             .places = EL_MAP(place, key)};
     return namer;
 }
@@ -64,7 +66,8 @@ el_namer *el_namer_new(etwl_trace *trace, unsigned wants) {
 void el_namer_free(el_namer *namer) {
     if (!namer)
         return;
-    el_map_free(&namer->recents);
+    el_map_free(&namer->answers);
+    free(namer->recents);
     el_map_free(&namer->places);
     el_il_maps_free(namer->il_maps);
     el_interner_free(&namer->texts);
@@ -276,29 +279,51 @@ static etwl_status name_code(el_namer *namer, const el_code *code, uint64_t addr
     return ETWL_OK;
 }
 
+/* One that is not of this address has an empty span. NULL when out of memory. */
+static inline recent *find_recent(el_namer *namer, const el_process *process, uint64_t address,
+                                  bool is_return) {
+    recent wanted = {{address, process ? process->index : EL_NOT_FOUND, is_return}};
+    if (!namer->recents) {
+        if (el_symbols_hook(namer->trace->symbols)->callback)
+            return el_map_insert(&namer->answers, &wanted.key, NULL);
+        namer->recents = calloc((size_t)1 << RECENT_BITS, sizeof *namer->recents);
+        if (!namer->recents)
+            return NULL;
+    }
+    uint64_t mixed = address + ((uint64_t)wanted.key.process << 20) + ((uint64_t)is_return << 19);
+    recent *found = &namer->recents[mixed * 0x9E3779B97F4A7C15 >> (64 - RECENT_BITS)];
+    if (found->key.address != address || found->key.process != wanted.key.process ||
+        found->key.is_return != is_return)
+        *found = wanted;
+    return found;
+}
+
+static etwl_status renew(el_namer *namer, const el_process *process, int64_t time_ns, recent *stale,
+                         etwl_error *error) {
+    uint64_t address = stale->key.address;
+    bool is_return = stale->key.is_return;
+    el_code code = el_code_at(namer->trace->model, process, address, time_ns);
+    etwl_code_place where = {.address = address - is_return,
+                             .time_ns = time_ns,
+                             .pid = process ? process->pid : ETWL_NO_ID};
+    el_named_frames named = {0};
+    EL_TRY(ask_embedder(namer, &code, where, &named, error));
+    if (!named.count)
+        EL_TRY(name_code(namer, &code, address, is_return, &named, error));
+    stale->frames = named;
+    stale->from_ns = code.from_ns;
+    stale->until_ns = code.until_ns;
+    return ETWL_OK;
+}
+
 etwl_status el_name_address(el_namer *namer, const el_process *process, uint64_t address,
                             bool is_return, int64_t time_ns, el_named_frames *frames,
                             etwl_error *error) {
-    recent wanted = {{address, process ? process->index : EL_NOT_FOUND, is_return}};
-    /* Every new process brings its own addresses. Only a callback's answers cannot be had again. */
-    if (namer->recents.count >= MOST_RECENTS && !el_symbols_hook(namer->trace->symbols)->callback)
-        el_map_free(&namer->recents);
-    recent *found = el_map_insert(&namer->recents, &wanted.key, NULL);
+    recent *found = find_recent(namer, process, address, is_return);
     if (!found)
         return el_fail_memory(error);
-    if (time_ns < found->from_ns || time_ns >= found->until_ns) {
-        el_code code = el_code_at(namer->trace->model, process, address, time_ns);
-        etwl_code_place where = {.address = address - is_return,
-                                 .time_ns = time_ns,
-                                 .pid = process ? process->pid : ETWL_NO_ID};
-        el_named_frames named = {0};
-        EL_TRY(ask_embedder(namer, &code, where, &named, error));
-        if (!named.count)
-            EL_TRY(name_code(namer, &code, address, is_return, &named, error));
-        found->frames = named;
-        found->from_ns = code.from_ns;
-        found->until_ns = code.until_ns;
-    }
+    if (time_ns < found->from_ns || time_ns >= found->until_ns)
+        EL_TRY(renew(namer, process, time_ns, found, error));
     *frames = found->frames;
     return ETWL_OK;
 }
@@ -308,11 +333,9 @@ etwl_status el_name_addresses(el_namer *namer, const el_stack_info *info,
                               etwl_error *error) {
     namer->stack.count = 0;
     for (size_t i = 0; i < addresses->count; i++) {
-        /* Where the kernel was entered, the user's address is the interrupted instruction. */
-        bool is_return = i && !((addresses->items[i - 1] & ~addresses->items[i]) >> 63);
         el_named_frames named;
-        EL_TRY(el_name_address(namer, info->process, addresses->items[i], is_return, info->time_ns,
-                               &named, error));
+        EL_TRY(el_name_address(namer, info->process, addresses->items[i],
+                               el_is_return_address(addresses, i), info->time_ns, &named, error));
         for (size_t j = 0; j < named.count; j++)
             if (!EL_PUSH(&namer->stack, named.items[j]))
                 return el_fail_memory(error);

@@ -59,6 +59,11 @@ etwl_status el_name_address(el_namer *namer, const el_process *process, uint64_t
                             bool is_return, int64_t time_ns, el_named_frames *frames,
                             etwl_error *error);
 
+/* Where the kernel was entered, the user's address is the interrupted instruction. */
+static inline bool el_is_return_address(const el_addresses *stack, size_t position) {
+    return position && !((stack->items[position - 1] & ~stack->items[position]) >> 63);
+}
+
 /* From the leaf to the root. The list lasts until the next call; EL_NO_STACK gives an empty one. */
 etwl_status el_name_stack(el_namer *namer, el_stack stack, el_named_frames *frames,
                           etwl_error *error);

@@ -1,6 +1,7 @@
 #include "model/stack_parts.h"
 
-#define MORE 0x80u /* in each byte of a number but its last */
+#define UNIT_BITS 15
+#define MORE (1u << UNIT_BITS) /* in each unit of a number but its last */
 
 typedef struct address_entry {
     uint64_t address;
@@ -12,7 +13,7 @@ void el_stack_parts_init(el_stack_parts *parts) {
 
 void el_stack_parts_free(el_stack_parts *parts) {
     el_map_free(&parts->addresses);
-    el_text_free(&parts->numbers);
+    free(parts->numbers.items);
     free(parts->ends.items);
     el_slots_free(&parts->index);
     free(parts->scratch.items);
@@ -22,14 +23,17 @@ static size_t start_of(const el_stack_parts *parts, el_part part) {
     return part > 1 ? parts->ends.items[part - 2] : 0;
 }
 
-static inline uint64_t next_address(const el_stack_parts *parts, size_t *at) {
-    const uint8_t *bytes = (const uint8_t *)parts->numbers.data;
-    size_t number = 0;
+static inline uint32_t next_number(const el_stack_parts *parts, size_t *at) {
+    const uint16_t *units = parts->numbers.items;
+    uint32_t number = 0;
     unsigned shift = 0;
-    for (; bytes[*at] & MORE; shift += 7)
-        number |= (size_t)(bytes[(*at)++] & ~MORE) << shift;
-    number |= (size_t)bytes[(*at)++] << shift;
-    return el_load_u64(parts->addresses.entries + number * sizeof(address_entry));
+    for (; units[*at] & MORE; shift += UNIT_BITS)
+        number |= (units[(*at)++] & ~MORE) << shift;
+    return number | (uint32_t)units[(*at)++] << shift;
+}
+
+static inline uint64_t next_address(const el_stack_parts *parts, size_t *at) {
+    return el_stack_parts_address(parts, next_number(parts, at));
 }
 
 static bool holds(const el_stack_parts *parts, el_part part, el_bytes wide) {
@@ -48,11 +52,13 @@ static bool add_numbers(el_stack_parts *parts, el_bytes wide) {
             return false;
         size_t number =
             (size_t)((const uint8_t *)entry - parts->addresses.entries) / sizeof(address_entry);
-        for (; number >= MORE; number >>= 7)
-            el_text_add_char(&parts->numbers, (char)(number | MORE));
-        el_text_add_char(&parts->numbers, (char)number);
+        for (; number >= MORE; number >>= UNIT_BITS)
+            if (!EL_PUSH(&parts->numbers, (uint16_t)(number | MORE)))
+                return false;
+        if (!EL_PUSH(&parts->numbers, (uint16_t)number))
+            return false;
     }
-    return !parts->numbers.failed;
+    return true;
 }
 
 static uint64_t hash_of(el_bytes wide) {
@@ -92,14 +98,13 @@ static bool intern_wide(el_stack_parts *parts, el_bytes wide, el_part *part) {
         }
     }
     size_t count = parts->ends.count;
-    size_t start = parts->numbers.size;
+    size_t start = parts->numbers.count;
     if (!add_numbers(parts, wide) || !EL_RESERVE(&parts->ends, count + 1) ||
         !el_slots_add(&parts->index, hash, count)) {
-        parts->numbers.size = start;
-        parts->numbers.failed = false;
+        parts->numbers.count = start;
         return false;
     }
-    parts->ends.items[parts->ends.count++] = parts->numbers.size;
+    parts->ends.items[parts->ends.count++] = parts->numbers.count;
     *part = (el_part)parts->ends.count;
     return true;
 }
@@ -131,6 +136,19 @@ bool el_stack_parts_append_to(const el_stack_parts *parts, el_part part, el_addr
         return false;
     while (at < end)
         addresses->items[addresses->count++] = next_address(parts, &at);
+    return true;
+}
+
+bool el_stack_parts_append_numbers(const el_stack_parts *parts, el_part part,
+                                   el_address_numbers *numbers) {
+    if (part == EL_NO_PART)
+        return true;
+    size_t at = start_of(parts, part);
+    size_t end = parts->ends.items[part - 1];
+    if (!EL_RESERVE(numbers, numbers->count + (end - at)))
+        return false;
+    while (at < end)
+        numbers->items[numbers->count++] = next_number(parts, &at);
     return true;
 }
 

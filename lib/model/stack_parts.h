@@ -1,21 +1,21 @@
 /* Lists of addresses as the recorder logged them, each kept once. Addresses repeat far more than
- * lists do, so a list holds their numbers, in as few bytes as those need. */
+ * lists do, so a list holds their numbers, mostly in two bytes each. */
 #ifndef EL_MODEL_STACK_PARTS_H
 #define EL_MODEL_STACK_PARTS_H
 
 #include "base/array.h"
 #include "base/map.h"
-#include "base/text.h"
 
 typedef uint32_t el_part;
 #define EL_NO_PART 0u
 
 typedef EL_ARRAY(uint64_t) el_addresses;
+typedef EL_ARRAY(uint32_t) el_address_numbers;
 
 /* For one thread at a time. */
 typedef struct el_stack_parts {
     el_map addresses;
-    el_text numbers;
+    EL_ARRAY(uint16_t) numbers;
     EL_ARRAY(size_t) ends; /* of each part in `numbers` */
     el_slots index;
     el_addresses scratch;
@@ -31,6 +31,13 @@ void el_stack_parts_drop_index(el_stack_parts *parts);
 bool el_stack_parts_intern(el_stack_parts *parts, el_bytes frames, unsigned pointer_size,
                            el_part *part);
 bool el_stack_parts_append_to(const el_stack_parts *parts, el_part part, el_addresses *addresses);
+bool el_stack_parts_append_numbers(const el_stack_parts *parts, el_part part,
+                                   el_address_numbers *numbers);
+
+/* Addresses that were first seen together have numbers that are close. */
+static inline uint64_t el_stack_parts_address(const el_stack_parts *parts, uint32_t number) {
+    return el_load_u64(parts->addresses.entries + number * sizeof(uint64_t));
+}
 
 /* The first frame of a part that is not EL_NO_PART. */
 uint64_t el_stack_parts_leaf(const el_stack_parts *parts, el_part part);

@@ -5,6 +5,7 @@
 #ifndef EL_MODEL_STACK_WINDOW_H
 #define EL_MODEL_STACK_WINDOW_H
 
+#include "base/error.h"
 #include "model/stack_parts.h"
 
 /* The files of one recording have one counter but anchors of their own, so an event and its stack

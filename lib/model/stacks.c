@@ -20,8 +20,7 @@ typedef struct whole {
 } whole;
 
 typedef struct span_memo {
-    uint64_t address;
-    const el_process *process;
+    uint32_t number, process; /* of the address, and as in a recipe */
     int64_t from_ns, until_ns;
 } span_memo;
 
@@ -40,6 +39,7 @@ struct el_stacks {
     EL_ARRAY(int64_t) ids; /* by stack; 0 until asked for */
     el_map by_id;
     el_addresses scratch;
+    el_address_numbers numbers;
     span_memo spans[1 << SPAN_MEMO_BITS];
 };
 
@@ -62,6 +62,7 @@ void el_stacks_free(el_stacks *stacks) {
     free(stacks->ids.items);
     el_map_free(&stacks->by_id);
     free(stacks->scratch.items);
+    free(stacks->numbers.items);
     free(stacks);
 }
 
@@ -108,20 +109,28 @@ static bool list_addresses(const el_stacks *stacks, const recipe *made_of, el_ad
            el_stack_parts_append_to(&stacks->parts, made_of->user, list);
 }
 
-/* Narrows the stack's span to that in which each address keeps its meaning. */
-static void narrow(el_stacks *stacks, const el_process *process, int64_t time_ns, whole *stack) {
-    for (size_t i = 0; i < stacks->scratch.count; i++) {
-        uint64_t address = stacks->scratch.items[i];
-        span_memo *memo =
-            &stacks->spans[el_hash_pair(address, stack->made_of.process) >> (64 - SPAN_MEMO_BITS)];
-        if (memo->address != address || memo->process != process || time_ns < memo->from_ns ||
+/* Narrows the stack's span to that in which each address of a part keeps its meaning. False when
+ * out of memory. */
+static bool narrow(el_stacks *stacks, const el_process *process, int64_t time_ns, el_part part,
+                   whole *stack) {
+    stacks->numbers.count = 0;
+    if (part != EL_UNROOTED && !el_stack_parts_append_numbers(&stacks->parts, part, &stacks->numbers))
+        return false;
+    uint32_t index = stack->made_of.process;
+    uint32_t first_slot = index * UINT32_C(0x9E3779B1) >> (32 - SPAN_MEMO_BITS);
+    for (size_t i = 0; i < stacks->numbers.count; i++) {
+        uint32_t number = stacks->numbers.items[i];
+        span_memo *memo = &stacks->spans[(first_slot + number) % EL_COUNT(stacks->spans)];
+        if (memo->number != number || memo->process != index || time_ns < memo->from_ns ||
             time_ns >= memo->until_ns) {
-            el_code code = el_code_at(stacks->model, process, address, time_ns);
-            *memo = (span_memo){address, process, code.from_ns, code.until_ns};
+            el_code code = el_code_at(stacks->model, process,
+                                      el_stack_parts_address(&stacks->parts, number), time_ns);
+            *memo = (span_memo){number, index, code.from_ns, code.until_ns};
         }
         stack->from_ns = EL_MAX(stack->from_ns, memo->from_ns);
         stack->until_ns = EL_MIN(stack->until_ns, memo->until_ns);
     }
+    return true;
 }
 
 static el_stack find_newest(const el_stacks *stacks, const recipe *made_of, uint64_t hash) {
@@ -133,7 +142,9 @@ static el_stack find_newest(const el_stacks *stacks, const recipe *made_of, uint
 }
 
 static uint64_t hash_of(const recipe *made_of) {
-    return el_hash_bytes(el_hash_seed(), made_of, sizeof *made_of);
+    uint64_t seed = el_hash_seed();
+    uint64_t halves = (uint64_t)made_of->kernel << 32 | made_of->user;
+    return el_hash_pair(el_hash_pair(halves ^ seed, made_of->process ^ seed), seed);
 }
 
 static bool index_wholes(el_stacks *stacks) {
@@ -168,10 +179,10 @@ static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t ti
     }
     whole added = {made_of, newest, INT64_MIN, INT64_MAX};
     size_t count = stacks->wholes.count;
-    if (!list_addresses(stacks, &made_of, &stacks->scratch) ||
+    if (!narrow(stacks, process, time_ns, made_of.kernel, &added) ||
+        !narrow(stacks, process, time_ns, made_of.user, &added) ||
         !EL_RESERVE(&stacks->wholes, count + 1))
         return false;
-    narrow(stacks, process, time_ns, &added);
     stacks->wholes.items[stacks->wholes.count++] = added;
     *stack = (el_stack)stacks->wholes.count;
     return true;

@@ -18,6 +18,7 @@ struct el_stream {
     bool *wanted; /* or NULL */
     type_layout *layouts;
     el_decoder *decoder;
+    el_owner_memos owners;
 
     el_event event;
     bool is_decoding, has_owner, has_stack;
@@ -132,10 +133,15 @@ el_owner el_event_owner(const el_event *event) {
         tid = ETWL_NO_ID;
     if (names_thread && !names_process && tid != record->tid)
         pid = ETWL_NO_ID;
-    stream->owner = stream->model ? el_owner_at(stream->model, pid, tid, record->time_ns)
+    stream->owner = stream->model ? el_recall_owner(stream->model, &stream->owners, pid, tid, record->time_ns)
                                   : (el_owner){pid, tid};
     stream->has_owner = true;
     return stream->owner;
+}
+
+el_owner el_event_thread(const el_event *event, uint32_t tid) {
+    el_stream *stream = event->stream;
+    return el_recall_owner(stream->model, &stream->owners, ETWL_NO_ID, tid, event->record.time_ns);
 }
 
 bool el_event_has(const el_event *event, size_t field) {

@@ -194,8 +194,10 @@ static etwl_status prepare_locked(etwl_trace *trace, unsigned needs, etwl_error 
     trace->is_in_use = true;
     bool lacks_model = (needs & EL_NEED_MODEL) && !trace->model;
     bool is_first = !trace->is_surveyed;
-    if (is_first)
+    if (is_first) {
+        trace->survey.keeps_excerpts = (needs & EL_NEED_SAMPLES) == EL_NEED_SAMPLES;
         EL_TRY(survey_files(trace, lacks_model, error));
+    }
     if (trace->host.strict)
         EL_TRY(refuse_damage(trace, error));
     if (lacks_model)

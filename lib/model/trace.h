@@ -14,6 +14,8 @@
 #define EL_NEED_SURVEY 0u
 #define EL_NEED_SCHEMAS 1u /* `schemas` */
 #define EL_NEED_MODEL 2u   /* `model` and `stacks` */
+/* The model, and a hint: busy samples or their stacks will be read. See etl/excerpt.h. */
+#define EL_NEED_SAMPLES (4u | EL_NEED_MODEL)
 
 struct etwl_trace {
     el_host host;

@@ -110,10 +110,11 @@ static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sa
     return ETWL_OK;
 }
 
-static el_owner owner_of(el_run *run, const el_record *record, uint32_t tid) {
+static el_owner owner_of(el_run *run, const el_event *event, uint32_t tid) {
     sampler *state = run->state;
+    const el_record *record = &event->record;
     if (tid)
-        return el_owner_at(run->model, ETWL_NO_ID, tid, record->time_ns);
+        return el_event_thread(event, tid);
     if (state->idle_session != record->session)
         state->idle_owner = el_owner_at(run->model, ETWL_NO_ID, 0, record->time_ns);
     state->idle_session = record->session;
@@ -132,7 +133,7 @@ static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *err
         EL_TRY(weigh_gap(state, record, &weighed.weight, error));
     if (read.is_idle && !state->keeps_idle)
         return ETWL_OK;
-    weighed.owner = owner_of(run, record, read.tid);
+    weighed.owner = owner_of(run, event, read.tid);
     if (!el_scope_has(&run->scope, record->time_ns, &weighed.owner))
         return ETWL_OK;
     EL_TRY(el_event_stack(event, &weighed.owner, &weighed.stack, error));
@@ -194,7 +195,7 @@ static bool is_recorded(const etwl_trace *trace) {
 
 static const el_subscription SUBSCRIPTIONS[] = {{EL_CLASS(PERF), EL_OPCODE_SAMPLE, on_sample}, {0}};
 
-static const el_analysis ANALYSIS = {.needs = EL_NEED_MODEL,
+static const el_analysis ANALYSIS = {.needs = EL_NEED_SAMPLES,
                                      .state_size = sizeof(sampler),
                                      .subscriptions = SUBSCRIPTIONS,
                                      .is_recorded = is_recorded,

@@ -48,6 +48,7 @@ struct el_scheduler {
     el_map threads;
     EL_ARRAY(uint32_t) running; /* the tid on each CPU, or ETWL_NO_ID */
     el_owner idle;
+    el_owner_memos owners;
     int64_t blind_until_ns; /* any thread may have had an unrecorded turn before this */
     uint64_t gaps, doubtful_waits;
 };
@@ -238,7 +239,7 @@ static etwl_status on_ready(el_scheduler *scheduler, const el_record *record, et
     uint32_t tid = record->tid;
     if (tid == ETWL_NO_ID && record->cpu < scheduler->running.count)
         tid = scheduler->running.items[record->cpu];
-    el_owner running = el_owner_at(scheduler->run->model, record->pid, tid, record->time_ns);
+    el_owner running = el_recall_owner(scheduler->run->model, &scheduler->owners, record->pid, tid, record->time_ns);
     bool is_in_dpc = record->payload.data[AT_READY_FLAGS] & READIED_IN_DPC;
     thread->readied_ns = record->time_ns;
     thread->readying = (el_readying){is_in_dpc ? NOBODY : running, EL_NO_STACK, true, is_in_dpc};

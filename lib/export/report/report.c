@@ -68,7 +68,7 @@ static el_time_grid grid_between(int64_t from_ns, int64_t to_ns) {
 }
 
 static etwl_status choose_grid(report *self, etwl_error *error) {
-    EL_TRY(el_trace_prepare(self->trace, EL_NEED_MODEL | EL_NEED_SCHEMAS, error));
+    EL_TRY(el_trace_prepare(self->trace, EL_NEED_SAMPLES | EL_NEED_SCHEMAS, error));
     int64_t start_ns;
     EL_TRY(el_recording_start(&self->trace->survey, &start_ns, error));
     el_scope scope;

@@ -62,7 +62,7 @@ static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *err
         return ETWL_OK;
     uint64_t address = read.address;
     int64_t time_ns = event->record.time_ns;
-    el_owner owner = el_owner_at(run->model, ETWL_NO_ID, read.tid, time_ns);
+    el_owner owner = el_event_thread(event, read.tid);
     state->samples++;
     EL_TRY(count_leaf(state, owner.process, address, time_ns, error));
     el_stack stack;
