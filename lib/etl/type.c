@@ -23,15 +23,33 @@ int el_type_compare(const void *a, const void *b) {
 }
 
 uint64_t el_type_bit(const el_type *type) {
-    enum { SAMPLES, STACKS, STACK_DEFINITIONS, FIRST_SHARED };
-    /* What every profile looks for has bits of its own, so that rundown is skipped. */
-    if (el_type_is(type, EL_CLASS(PERF), EL_OPCODE_SAMPLE))
-        return 1u << SAMPLES;
-    if (el_type_is(type, EL_CLASS(STACK), EL_OPCODE_KEY_DELETE) ||
-        el_type_is(type, EL_CLASS(STACK), EL_OPCODE_KEY_RUNDOWN))
-        return 1u << STACK_DEFINITIONS;
-    if (el_type_is(type, EL_CLASS(STACK), EL_ANY_NUMBER))
-        return 1u << STACKS;
+    enum { CLR_ALLOCATION_TICK = 10, CLR_WALK = 82, SWITCH = 36, FILE_RUNDOWN = 36 };
+    /* What fills many buffers would make every type that shares its bit seem to be in them. */
+    static const struct {
+        const el_guid *provider;
+        int number;
+    } OWN_BITS[] = {
+        {EL_CLASS(PERF), EL_OPCODE_SAMPLE},
+        {EL_CLASS(STACK), EL_OPCODE_KEY_DELETE},
+        {EL_CLASS(STACK), EL_OPCODE_KEY_RUNDOWN},
+        {EL_CLASS(STACK), EL_ANY_NUMBER},
+        {EL_CLASS(THREAD), SWITCH},
+        {EL_CLASS(FILE), FILE_RUNDOWN},
+        {EL_CLASS(IMAGE), EL_ANY_NUMBER},
+        {&EL_PROVIDER_IMAGE_ID, EL_ANY_NUMBER},
+        {&EL_PROVIDER_SYSTEM_CONFIG, EL_ANY_NUMBER},
+        {&EL_PROVIDER_CLR_RUNDOWN, EL_ANY_NUMBER},
+        {&EL_PROVIDER_CLR, CLR_ALLOCATION_TICK},
+        {&EL_PROVIDER_CLR, CLR_WALK},
+    };
+    /* The runtime's other events go with one another, and seldom with the kernel's. */
+    enum { CLR_BITS = 16, FIRST_SHARED = EL_COUNT(OWN_BITS) + CLR_BITS };
+    for (size_t i = 0; i < EL_COUNT(OWN_BITS); i++)
+        if (el_type_is(type, OWN_BITS[i].provider, OWN_BITS[i].number))
+            return (uint64_t)1 << i;
     uint64_t hash = el_hash_bytes(el_type_number(type), &type->provider, sizeof type->provider);
+    if (el_type_is(type, &EL_PROVIDER_CLR, EL_ANY_NUMBER) ||
+        el_type_is(type, &EL_PROVIDER_CLR_PRIVATE, EL_ANY_NUMBER))
+        return (uint64_t)1 << (EL_COUNT(OWN_BITS) + hash % CLR_BITS);
     return (uint64_t)1 << (FIRST_SHARED + hash % (64 - FIRST_SHARED));
 }

@@ -31,6 +31,7 @@ typedef struct distinct {
     const uint8_t *payload;
     const el_session *session;
     uint32_t size, kind, pid;
+    uint32_t follower;    /* the position of the one that came after it last time */
     uint32_t first, last; /* positions of its occurrences; equal until it has two */
 } distinct;
 
@@ -42,7 +43,7 @@ typedef struct occurrence {
 typedef struct shelf {
     EL_ARRAY(distinct) distincts;
     el_slots index;
-    size_t expected; /* the distinct after the one that was seen last */
+    uint32_t latest; /* the position of the distinct that was seen last */
     EL_ARRAY(occurrence) occurrences;
     el_arena payloads;
     bool has_kernel_changes; /* start or end events of the kernel logger's */
@@ -72,6 +73,10 @@ void el_facts_forget(el_facts *facts, el_role first, el_role last) {
         el_arena_free(&each->payloads);
         *each = (shelf){0};
     }
+}
+
+void el_facts_hand_over(el_facts *facts, el_role role, el_arena *arena) {
+    el_arena_absorb(arena, &facts->shelves[role].payloads);
 }
 
 void el_facts_free(el_facts *facts) {
@@ -153,10 +158,11 @@ static distinct *intern(shelf *store, distinct wanted) {
 /* A rundown that is repeated lists things in the same order. Where the very next one has the same
  * 64-bit hash, its bytes are not fetched from memory to be compared. */
 static distinct *find_expected(shelf *store, const distinct *wanted) {
-    if (store->expected >= store->distincts.count)
+    size_t position = store->distincts.count ? store->distincts.items[store->latest].follower : 0;
+    if (position >= store->distincts.count)
         return NULL;
-    distinct *expected = &store->distincts.items[store->expected];
-    if (store->expected + DISTINCTS_AHEAD < store->distincts.count) {
+    distinct *expected = &store->distincts.items[position];
+    if (position + DISTINCTS_AHEAD < store->distincts.count) {
         __builtin_prefetch(&expected[DISTINCTS_AHEAD]);
         __builtin_prefetch(&store->occurrences.items[expected[DISTINCTS_AHEAD / 2].first]);
         __builtin_prefetch(&store->occurrences.items[expected[DISTINCTS_AHEAD / 2].last], 1);
@@ -167,14 +173,16 @@ static distinct *find_expected(shelf *store, const distinct *wanted) {
 static bool keep(shelf *store, const kind *of, const el_record *record, uint64_t hash,
                  uint64_t place) {
     distinct wanted = {hash, record->payload.data, record->session, (uint32_t)record->payload.size,
-                       kind_of(record), record->pid, EL_NOT_FOUND, EL_NOT_FOUND};
+                       kind_of(record), record->pid, EL_NOT_FOUND, EL_NOT_FOUND, EL_NOT_FOUND};
     distinct *content = find_expected(store, &wanted);
     content = content ? content : intern(store, wanted);
     if (!content)
         return false;
-    store->expected = (size_t)(content - store->distincts.items) + 1;
-    occurrence now = {
-        {record->time_ns, place}, (uint32_t)(content - store->distincts.items), record->tid};
+    uint32_t position = (uint32_t)(content - store->distincts.items);
+    if (store->distincts.items[store->latest].follower != position)
+        store->distincts.items[store->latest].follower = position;
+    store->latest = position;
+    occurrence now = {{record->time_ns, place}, position, record->tid};
     bool is_repeatable = is_change(of->meaning.phase) || of->meaning.role == EL_ROLE_INTERVAL;
     store->has_kernel_changes |= is_repeatable && of->type.family == EL_FAMILY_KERNEL;
     if (is_repeatable || content->first == content->last) {
@@ -297,9 +305,13 @@ etwl_status el_facts_replay(el_facts *facts, el_role role, const char *const *fi
     return status;
 }
 
-el_guid el_fact_guid(const el_fact *fact, size_t field) {
+el_bytes el_fact_bytes(const el_fact *fact, size_t field) {
     el_bytes bytes = {0};
     el_decoder_bytes(fact->decoder, fact->fields[field], &bytes);
-    el_reader reader = el_reader_of(bytes);
+    return bytes;
+}
+
+el_guid el_fact_guid(const el_fact *fact, size_t field) {
+    el_reader reader = el_reader_of(el_fact_bytes(fact, field));
     return el_read_guid(&reader);
 }

@@ -17,6 +17,9 @@ void el_facts_free(el_facts *facts);
 /* Collects the roles from `first` to `last`; stack records go to `stacks`. */
 el_observer el_facts_observer(el_facts *facts, el_role first, el_role last, el_stack_facts *stacks);
 
+/* Makes the payloads of a role last as long as `arena`. */
+void el_facts_hand_over(el_facts *facts, el_role role, el_arena *arena);
+
 /* Frees the records of those roles. */
 void el_facts_forget(el_facts *facts, el_role first, el_role last);
 
@@ -42,7 +45,8 @@ static inline uint64_t el_fact_uint(const el_fact *fact, size_t field, uint64_t 
     return otherwise;
 }
 
-/* Zero when absent. */
+/* Empty, and zero, when absent. */
+el_bytes el_fact_bytes(const el_fact *fact, size_t field);
 el_guid el_fact_guid(const el_fact *fact, size_t field);
 
 #endif

@@ -6,10 +6,10 @@ static const char *const MODULE_FIELDS[] = {
     "ModuleID",      "ModuleILPath",        "ManagedPdbSignature",
     "ManagedPdbAge", "ManagedPdbBuildPath", NULL};
 
-enum { METHOD_ID = 1, START, SIZE, TOKEN, FLAGS, TYPE, NAME, SIGNATURE, REJIT_ID };
+enum { METHOD_ID = 1, START, SIZE, TOKEN, FLAGS, TYPE, REJIT_ID };
 static const char *const METHOD_FIELDS[] = {"ModuleID",        "MethodID",    "MethodStartAddress",
                                             "MethodSize",      "MethodToken", "MethodFlags",
-                                            "MethodNamespace", "MethodName",  "MethodSignature",
+                                            "MethodNamespace", 
                                             "ReJITID",         NULL};
 
 typedef struct clr_module {
@@ -65,15 +65,32 @@ static etwl_status on_module(void *context, const el_fact *fact, etwl_error *err
     return el_modeller_status(modeller, error);
 }
 
+/* The three names follow one another in every version of the events. */
+static el_bytes logged_names_of(const el_fact *fact) {
+    el_bytes payload = fact->record.payload;
+    const uint8_t *first = el_fact_bytes(fact, TYPE).data;
+    return first ? el_bytes_of(first, payload.size - (size_t)(first - payload.data)) : (el_bytes){0};
+}
+
+static el_method_names split_names(el_bytes logged) {
+    el_reader reader = el_reader_of(logged);
+    el_method_names names = {el_read_utf16(&reader)};
+    names.name = el_read_utf16(&reader);
+    names.signature = el_read_utf16(&reader);
+    return names;
+}
+
+el_method_names el_method_names_of(const el_method *method) {
+    return split_names(method->logged_names);
+}
+
 static el_method read_method(el_modeller *modeller, const el_process *process, const el_fact *fact,
                              int64_t from_ns) {
     uint64_t module_id = el_fact_uint(fact, MODULE_ID, 0);
     int64_t time_ns = fact->phase == EL_PHASE_END ? from_ns : fact->record.time_ns;
     return (el_method){.process = process,
                        .module = el_clr_module_at(modeller->model, process, module_id, time_ns),
-                       .type = el_modeller_text(modeller, fact, TYPE),
-                       .name = el_modeller_text(modeller, fact, NAME),
-                       .signature = el_modeller_text(modeller, fact, SIGNATURE),
+                       .logged_names = logged_names_of(fact),
                        .id = el_fact_uint(fact, METHOD_ID, 0),
                        .start = el_fact_uint(fact, START, 0),
                        .size = (uint32_t)el_fact_uint(fact, SIZE, 0),
@@ -85,9 +102,9 @@ static el_method read_method(el_modeller *modeller, const el_process *process, c
 }
 
 /* Only a method that was freed can have a successor with the same id. */
-static bool is_alike(el_modeller *modeller, const el_method_entry *entry, const el_fact *fact) {
+static bool is_alike(const el_method_entry *entry, const el_fact *fact) {
     return entry->method.id == el_fact_uint(fact, METHOD_ID, 0) &&
-           (!entry->life.has_ended || entry->method.name == el_modeller_text(modeller, fact, NAME));
+           (!entry->life.has_ended || el_bytes_equal(el_method_names_of(&entry->method).name, split_names(logged_names_of(fact)).name));
 }
 
 static etwl_status on_method(void *context, const el_fact *fact, etwl_error *error) {
@@ -104,7 +121,7 @@ static etwl_status on_method(void *context, const el_fact *fact, etwl_error *err
     if (!latest)
         return el_fail_memory(error);
     el_method_entry *entry = latest->entry;
-    if (!entry || el_life_is_new(&entry->life, is_alike(modeller, entry, fact), fact)) {
+    if (!entry || el_life_is_new(&entry->life, is_alike(entry, fact), fact)) {
         el_life life = el_life_begin(entry ? &entry->life : NULL, fact);
         entry = latest->entry = el_arena_alloc(&modeller->model->arena, 1, sizeof *entry);
         if (!entry)
@@ -126,5 +143,7 @@ etwl_status el_build_methods(el_modeller *modeller, etwl_error *error) {
     etwl_status status =
         el_facts_replay(modeller->facts, EL_ROLE_METHOD, METHOD_FIELDS, on_method, &methods, error);
     el_map_free(&methods.latest);
+    if (status == ETWL_OK)
+        el_facts_hand_over(modeller->facts, EL_ROLE_METHOD, &modeller->model->arena);
     return status;
 }

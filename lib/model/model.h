@@ -44,13 +44,20 @@ typedef struct el_image {
 typedef struct el_method {
     const el_process *process;
     const el_module *module; /* its assembly, or NULL */
-    const char *type, *name; /* "System.DateTime" and "GetDatePart" */
-    const char *signature;   /* as the CLR logs it */
+    el_bytes logged_names;   /* see el_method_names_of */
     uint64_t id, start;
     uint32_t size, token, flags;
     uint64_t rejit_id;
     int64_t load_ns, unload_ns;
 } el_method;
+
+/* In UTF-16, as logged, since few are ever shown. Each may be empty. */
+typedef struct el_method_names {
+    el_bytes type, name; /* "System.DateTime" and "GetDatePart" */
+    el_bytes signature;
+} el_method_names;
+
+el_method_names el_method_names_of(const el_method *method);
 
 /* The lists are in a fixed order. */
 size_t el_model_process_count(const el_model *model);

@@ -186,17 +186,31 @@ static etwl_status find_method_line(el_namer *namer, const el_code *code, const 
     return ETWL_OK;
 }
 
+/* The CLR logs the return type and then the parameters, in UTF-16. */
+static el_bytes parameters_of(el_bytes signature) {
+    for (size_t at = 0; at + 2 <= signature.size; at += 2)
+        if (el_load_u16(signature.data + at) == '(')
+            return el_bytes_of(signature.data + at, signature.size - at);
+    return (el_bytes){0};
+}
+
 static etwl_status name_method(el_namer *namer, const el_code *code, place *wanted,
                                etwl_error *error) {
     const el_method *method = code->method;
+    el_method_names names = el_method_names_of(method);
+    el_text *text = &namer->scratch;
+    el_text_add_utf16(text, names.type);
     /* The runtime's own helpers have no type, which it logs as "NULL". */
-    if (method->type && (method->module || strcmp(method->type, "NULL") != 0))
-        el_text_format(&namer->scratch, "%s.", method->type);
-    el_text_add(&namer->scratch, method->name ? method->name : "?");
-    /* The CLR logs the return type and then the parameters. */
-    const char *parameters = method->signature ? strchr(method->signature, '(') : NULL;
-    if (parameters && (namer->wants & EL_WANT_SIGNATURES))
-        el_text_add(&namer->scratch, parameters);
+    if (!method->module && strcmp(el_text_string(text), "NULL") == 0)
+        text->size = 0;
+    if (text->size)
+        el_text_add_char(text, '.');
+    if (names.name.size)
+        el_text_add_utf16(text, names.name);
+    else
+        el_text_add_char(text, '?');
+    if (namer->wants & EL_WANT_SIGNATURES)
+        el_text_add_utf16(text, parameters_of(names.signature));
     el_symbol symbol = {.function = keep_scratch(namer), .is_managed = true};
     if (!symbol.function)
         return el_fail_memory(error);

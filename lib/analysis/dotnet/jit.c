@@ -1,6 +1,7 @@
 /* The tables "jit" and "jit_summary": the methods that the JIT compiled. */
 #include "analysis/dotnet/clr.h"
 #include "base/interner.h"
+#include "base/unicode.h"
 
 #define RECORDING EL_CLR_RECORDING("", "0x18:5")
 #define METHOD_IS_JITTED 0x8u
@@ -37,6 +38,7 @@ typedef struct compiling_thread {
 typedef struct compiler {
     el_map running, threads;
     el_interner names;
+    el_text scratch;
 } compiler;
 
 enum { METHOD_ID, MODULE_ID, TYPE, NAME, SIGNATURE, IL_SIZE, NATIVE_SIZE, ADDRESS, FLAGS };
@@ -112,19 +114,27 @@ static void measure(compiler *state, const compilation *started, compilation *do
     done->il_bytes = started->il_bytes;
 }
 
-/* Below the verbose level a load has no names, but a rundown may. */
-static void name_from_model(const el_run *run, compilation *done) {
+/* Sets `name` to NULL for an empty one. False when out of memory. */
+static bool keep_utf16(compiler *state, el_bytes utf16, const char **name) {
+    state->scratch.size = 0;
+    el_text_add_utf16(&state->scratch, utf16);
+    *name = utf16.size ? el_intern_text(&state->names, el_text_string(&state->scratch)) : NULL;
+    return !state->scratch.failed && (*name || !utf16.size);
+}
+
+/* Below the verbose level a load has no names, but a rundown may. False when out of memory. */
+static bool name_from_model(const el_run *run, compilation *done) {
     const el_method *method =
         el_code_at(run->model, done->owner.process, done->address, done->time_ns).method;
-    if (method && method->id == done->key.method_id) {
-        done->type = method->type;
-        done->name = method->name;
-        done->signature = method->signature;
-    }
+    if (!method || method->id != done->key.method_id)
+        return true;
+    el_method_names names = el_method_names_of(method);
+    return keep_utf16(run->state, names.type, &done->type) &&
+           keep_utf16(run->state, names.name, &done->name) &&
+           keep_utf16(run->state, names.signature, &done->signature);
 }
 
 static etwl_status on_load(el_run *run, const el_event *event, etwl_error *error) {
-    (void)error;
     compiler *state = run->state;
     compilation done = read_method(event);
     compilation *started = el_map_find(&state->running, &done.key);
@@ -135,8 +145,8 @@ static etwl_status on_load(el_run *run, const el_event *event, etwl_error *error
         done.name = started->name;
         done.signature = started->signature;
     }
-    if (!done.name)
-        name_from_model(run, &done);
+    if (!done.name && !name_from_model(run, &done))
+        return el_fail_memory(error);
     if (started) {
         measure(state, started, &done);
         el_map_remove(&state->running, started);
@@ -168,6 +178,7 @@ static void release(el_run *run) {
     el_map_free(&state->running);
     el_map_free(&state->threads);
     el_interner_free(&state->names);
+    el_text_free(&state->scratch);
 }
 
 static const el_subscription SUBSCRIPTIONS[] = {
