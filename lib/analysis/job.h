@@ -46,6 +46,7 @@ etwl_status el_job_end(el_job *job, etwl_error *error);
 /* Takes the job, also on failure. */
 etwl_status el_pass_add_job(el_pass *pass, el_job *job, etwl_error *error);
 
+el_job *el_pass_last_job(const el_pass *pass);
 etwl_trace *el_pass_trace(const el_pass *pass);
 
 /* A whole pass for one job that has no rows. */

@@ -1,5 +1,6 @@
 /* One stream of events, handed out to several analyses. */
 #include "analysis/job.h"
+#include "etl/sample.h"
 #include "model/fields.h"
 #include "model/stream.h"
 
@@ -47,8 +48,12 @@ etwl_status el_pass_add_job(el_pass *pass, el_job *job, etwl_error *error) {
     return el_fail_memory(error);
 }
 
+el_job *el_pass_last_job(const el_pass *pass) {
+    return pass->jobs.items[pass->jobs.count - 1];
+}
+
 const el_text *el_pass_last_notes(const el_pass *pass) {
-    return &pass->jobs.items[pass->jobs.count - 1]->notes;
+    return &el_pass_last_job(pass)->notes;
 }
 
 static bool list_deliveries(el_pass *pass, uint32_t type_index) {
@@ -75,14 +80,18 @@ static etwl_status open_stream(el_pass *pass, etwl_error *error) {
     pass->deliveries = el_arena_alloc(&pass->arena, type_count, sizeof *pass->deliveries);
     if (!wanted || !pass->deliveries)
         return el_fail_memory(error);
-    el_stream_options options = {wanted, INT64_MAX, INT64_MIN};
+    el_stream_options options = {wanted, INT64_MAX, INT64_MIN, .skips_idle_samples = true};
     for (size_t i = 0; i < pass->jobs.count; i++) {
         const el_job *job = pass->jobs.items[i];
         options.from_ns = EL_MIN(options.from_ns, job->run.read_from_ns);
         options.to_ns = EL_MAX(options.to_ns, job->run.read_to_ns);
-        options.skips_idle_samples = pass->jobs.count == 1 && job->run.skips_idle_samples;
-        for (size_t type = 0; type < type_count; type++)
-            wanted[type] |= job->subscriptions[type] != NULL;
+        for (size_t type = 0; type < type_count; type++) {
+            if (!job->subscriptions[type])
+                continue;
+            wanted[type] = true;
+            if (!job->run.skips_idle_samples && el_is_cpu_sample(&pass->trace->survey.types[type]))
+                options.skips_idle_samples = false;
+        }
     }
     EL_TRY(el_stream_open(pass->trace, &options, &pass->stream, error));
     for (uint32_t type = 0; type < type_count; type++)

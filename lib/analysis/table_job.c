@@ -76,62 +76,86 @@ etwl_status el_table_open(etwl_trace *trace, const el_table_spec *spec, etwl_par
     return ETWL_OK;
 }
 
+/* Where a job's rows go. Several summaries may be made of the same rows. */
 typedef struct outlet {
     el_rows_visitor visit;
     void *context;
     el_summarizer *summarizer; /* or NULL */
+    struct outlet *next;
 } outlet;
 
 static etwl_status deliver(el_job *job, etwl_error *error) {
-    const outlet *to = job->outlet;
     el_rows *rows = job->run.rows;
     EL_TRY(el_rows_status(rows, error));
-    if (el_rows_count(rows))
+    for (const outlet *to = job->outlet; to && el_rows_count(rows); to = to->next)
         EL_TRY(to->summarizer ? el_summarizer_add(to->summarizer, rows, error)
                               : to->visit(to->context, rows, error));
     el_rows_clear(rows);
     return ETWL_OK;
 }
 
-static etwl_status deliver_summary(el_job *job, etwl_error *error) {
-    const outlet *to = job->outlet;
-    const el_rows *rows;
-    etwl_status status;
-    while ((status = el_summarizer_next(to->summarizer, &rows, error)) == ETWL_OK)
-        EL_TRY(to->visit(to->context, rows, error));
-    return status == ETWL_END ? ETWL_OK : status;
+static etwl_status deliver_summaries(el_job *job, etwl_error *error) {
+    for (const outlet *to = job->outlet; to; to = to->next) {
+        const el_rows *rows;
+        etwl_status status = ETWL_END;
+        while (to->summarizer && (status = el_summarizer_next(to->summarizer, &rows, error)) == ETWL_OK)
+            EL_TRY(to->visit(to->context, rows, error));
+        if (status != ETWL_END)
+            return status;
+    }
+    return ETWL_OK;
 }
 
-static void release_outlet(el_job *job) {
-    outlet *to = job->outlet;
-    if (to)
+static void release_outlets(el_job *job) {
+    while (job->outlet) {
+        outlet *to = job->outlet;
+        job->outlet = to->next;
         el_summarizer_free(to->summarizer);
-    free(to);
+        free(to);
+    }
     el_rows_free(job->run.rows);
 }
 
-static etwl_status attach_outlet(el_job *job, const el_summary *summary, el_rows_visitor visit,
-                                 void *context, etwl_error *error) {
-    outlet *to = job->outlet = calloc(1, sizeof *to);
-    job->release = release_outlet;
-    job->deliver = deliver;
-    job->run.rows = el_rows_new(job->run.columns);
-    if (!to || !job->run.rows)
+static etwl_status add_outlet(el_job *job, const el_summary *summary, const el_params *params,
+                              outlet added, etwl_error *error) {
+    if (summary)
+        EL_TRY(el_summarizer_new(summary, params, &added.summarizer, error));
+    outlet *to = malloc(sizeof *to);
+    if (!to) {
+        el_summarizer_free(added.summarizer);
         return el_fail_memory(error);
-    *to = (outlet){visit, context};
-    if (!summary)
-        return ETWL_OK;
-    job->finish = deliver_summary;
-    return el_summarizer_new(summary, &job->run.params, &to->summarizer, error);
+    }
+    *to = added;
+    to->next = job->outlet;
+    job->outlet = to;
+    return ETWL_OK;
 }
 
 etwl_status el_pass_add_table(el_pass *pass, const el_table_spec *spec, etwl_params params,
                               el_rows_visitor visit, void *context, etwl_error *error) {
     el_job *job;
     EL_TRY(new_job(el_pass_trace(pass), spec, params, &job, error));
-    etwl_status status = attach_outlet(job, spec->summary, visit, context, error);
+    job->release = release_outlets;
+    job->deliver = deliver;
+    job->finish = deliver_summaries;
+    job->run.rows = el_rows_new(job->run.columns);
+    etwl_status status = job->run.rows ? add_outlet(job, spec->summary, &job->run.params,
+                                                    (outlet){visit, context}, error)
+                                       : el_fail_memory(error);
     if (status == ETWL_OK)
         return el_pass_add_job(pass, job, error);
     el_job_free(job);
+    return status;
+}
+
+etwl_status el_pass_add_grouping(el_pass *pass, const el_table_spec *spec, etwl_params params,
+                                 el_rows_visitor visit, void *context, etwl_error *error) {
+    if (!spec->summary)
+        return el_pass_add_table(pass, spec, params, visit, context, error);
+    el_params parsed;
+    etwl_status status = el_params_parse(&parsed, &spec->topic, params, error);
+    if (status == ETWL_OK)
+        status = add_outlet(el_pass_last_job(pass), spec->summary, &parsed, (outlet){visit, context}, error);
+    el_params_free(&parsed);
     return status;
 }

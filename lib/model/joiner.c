@@ -318,7 +318,7 @@ etwl_status el_joiner_next(el_joiner *joiner, el_record *event, etwl_error *erro
     return el_backlog_take(&joiner->backlog, event, error);
 }
 
-static etwl_status read_past(el_joiner *joiner, int64_t time_ns, etwl_error *error) {
+static inline etwl_status read_past(el_joiner *joiner, int64_t time_ns, etwl_error *error) {
     while (joiner->read_ns <= time_ns && joiner->read_ns != INT64_MAX)
         EL_TRY(read_one(joiner, error));
     return ETWL_OK;
@@ -340,7 +340,9 @@ static etwl_status find_halves(el_joiner *joiner, const el_record *event, const 
                                el_halves **halves, etwl_error *error) {
     el_stack_window *window = &joiner->window;
     uint32_t tid = event->tid != ETWL_NO_ID ? event->tid : owner->tid;
-    *halves = el_stack_window_find(window, el_owner_key_of(event->stamp, tid, event->cpu));
+    *halves = el_stack_window_take(window, el_owner_key_of(event->stamp, tid, event->cpu));
+    if (!*halves && !el_stack_window_may_hold(window, event->stamp))
+        return ETWL_OK;
     if (!*halves && owner->tid != tid)
         *halves =
             el_stack_window_find(window, el_owner_key_of(event->stamp, owner->tid, event->cpu));
@@ -361,7 +363,7 @@ static etwl_status find_halves(el_joiner *joiner, const el_record *event, const 
 }
 
 /* Reads as far as the event's stack can lie. */
-static etwl_status read_past_stack(el_joiner *joiner, const el_record *event, etwl_error *error) {
+static inline etwl_status read_past_stack(el_joiner *joiner, const el_record *event, etwl_error *error) {
     bool is_clr_event = joiner->duties[event->type_index] == DUTY_CLR_EVENT;
     int64_t delay_ns =
         EL_MAX(joiner->trace->stack_facts.longest_delay_ns, is_clr_event ? PATIENCE_NS : 0);
@@ -396,9 +398,8 @@ etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_o
             return find_attached(joiner, event, owner, &item, stack, error);
     }
     EL_TRY(read_past_stack(joiner, event, error));
-    el_halves *halves = NULL;
-    if (el_stack_window_may_hold(&joiner->window, event->stamp))
-        EL_TRY(find_halves(joiner, event, owner, &halves, error));
+    el_halves *halves;
+    EL_TRY(find_halves(joiner, event, owner, &halves, error));
     if (!halves)
         return ETWL_OK;
     if (halves->kernel == EL_NO_PART && halves->user == EL_NO_PART)

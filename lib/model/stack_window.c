@@ -1,6 +1,7 @@
 #include "model/stack_window.h"
 
 #define FIRST_BITS 8
+#define LIKELY_STEPS 3
 #define MOST_BITS 30
 #define STAMP_BITS 3 /* more than the ring has */
 
@@ -17,11 +18,15 @@ static inline uint32_t *chain_of(const el_stack_window *window, uint32_t *chains
     return &chains[el_hash_pair((uint64_t)stamp ^ seed, who ^ seed) >> 16 & window->mask];
 }
 
+static inline bool has_key(const el_halves *halves, el_owner_key key) {
+    return halves->key.stamp == key.stamp && halves->key.who == key.who;
+}
+
 static inline el_halves *find_from(const el_stack_window *window, uint32_t number,
                                    el_owner_key key) {
     for (uint32_t bound = window->count; number - window->oldest < bound;) {
         el_halves *halves = &window->ring[number & window->mask];
-        if (halves->key.stamp == key.stamp && halves->key.who == key.who)
+        if (has_key(halves, key))
             return halves;
         bound = number - window->oldest;
         number = halves->older;
@@ -33,6 +38,20 @@ el_halves *el_stack_window_find(const el_stack_window *window, el_owner_key key)
     if (!el_stack_window_may_hold(window, key.stamp))
         return NULL;
     return find_from(window, *chain_of(window, window->by_key, key.stamp, key.who), key);
+}
+
+el_halves *el_stack_window_take(el_stack_window *window, el_owner_key key) {
+    el_halves *halves = NULL;
+    for (uint32_t number = window->taken + 1; !halves && number - window->taken <= LIKELY_STEPS; number++)
+        if (number - window->oldest < window->count && has_key(&window->ring[number & window->mask], key))
+            halves = &window->ring[number & window->mask];
+    halves = halves ? halves : el_stack_window_find(window, key);
+    if (halves) {
+        uint32_t slot = (uint32_t)(halves - window->ring);
+        window->taken = window->oldest + ((slot - window->oldest) & window->mask);
+        __builtin_prefetch(&window->ring[(slot + 2 * LIKELY_STEPS) & window->mask]);
+    }
+    return halves;
 }
 
 static inline el_halves *append(el_stack_window *window, const el_halves *added) {

@@ -49,6 +49,7 @@ typedef struct el_stack_window {
     uint32_t mask;
     unsigned stamp_shift;
     uint32_t oldest, count;
+    uint32_t taken; /* the number that el_stack_window_take gave last */
     uint32_t indexed; /* how many are in `by_cpu`, which is filled only when asked for */
 } el_stack_window;
 
@@ -65,6 +66,9 @@ static inline bool el_stack_window_may_hold(const el_stack_window *window, int64
 
 /* Pointers last until the next addition. */
 el_halves *el_stack_window_find(const el_stack_window *window, el_owner_key key);
+
+/* The same, and quicker when halves are asked for in about the order in which they came. */
+el_halves *el_stack_window_take(el_stack_window *window, el_owner_key key);
 
 /* Finds or adds. `time_ns` is the owning event's. NULL when out of memory. */
 el_halves *el_stack_window_add(el_stack_window *window, el_owner_key key, int64_t time_ns,

@@ -17,6 +17,7 @@ typedef struct whole {
     recipe made_of;
     el_stack older; /* with the same recipe */
     int64_t from_ns, until_ns;
+    uint64_t leaf;
 } whole;
 
 typedef struct span_memo {
@@ -167,6 +168,11 @@ void el_stacks_drop_indexes(el_stacks *stacks) {
     el_unlock(&stacks->lock);
 }
 
+static el_part *first_part(recipe *made_of) {
+    bool has_kernel_half = made_of->kernel != EL_NO_PART && made_of->kernel != EL_UNROOTED;
+    return has_kernel_half ? &made_of->kernel : &made_of->user;
+}
+
 static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t time_ns,
                         recipe made_of, el_stack *stack) {
     if (!index_wholes(stacks))
@@ -177,7 +183,7 @@ static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t ti
         if (time_ns >= each->from_ns && (time_ns < each->until_ns || each->until_ns == INT64_MAX))
             return true;
     }
-    whole added = {made_of, newest, INT64_MIN, INT64_MAX};
+    whole added = {made_of, newest, INT64_MIN, INT64_MAX, el_stack_parts_leaf(&stacks->parts, *first_part(&made_of))};
     size_t count = stacks->wholes.count;
     if (!narrow(stacks, process, time_ns, made_of.kernel, &added) ||
         !narrow(stacks, process, time_ns, made_of.user, &added) ||
@@ -215,9 +221,8 @@ etwl_status el_stack_lead_with(el_stacks *stacks, const el_process *process, int
         return el_stack_intern(stacks, process, time_ns, &address, 1, stack, error);
     el_lock(&stacks->lock);
     recipe made_of = stacks->wholes.items[*stack - 1].made_of;
-    bool has_kernel_half = made_of.kernel != EL_NO_PART && made_of.kernel != EL_UNROOTED;
-    el_part *first = has_kernel_half ? &made_of.kernel : &made_of.user;
-    *old_leaf = el_stack_parts_leaf(&stacks->parts, *first);
+    el_part *first = first_part(&made_of);
+    *old_leaf = stacks->wholes.items[*stack - 1].leaf;
     el_part leaf;
     bool has_memory =
         *old_leaf == address ||

@@ -1,5 +1,6 @@
 #include "model/stream.h"
 
+#include "etl/sample.h"
 #include "model/joiner.h"
 
 #define STAGE "analysing"
@@ -26,7 +27,19 @@ struct el_stream {
     el_stack stack; /* several analyses of one pass may ask for it */
     el_text scratch;
     el_arena texts;
+    el_field_handle text_field; /* and also for the same text */
+    const char *text;           /* or NULL */
 };
+
+static bool wants_only_busy_samples(const el_survey *survey, const el_selection *selection) {
+    size_t wanted = 0;
+    size_t samples = 0;
+    for (size_t i = 0; selection->wanted && i < survey->type_count; i++) {
+        wanted += selection->wanted[i];
+        samples += selection->wanted[i] && el_is_cpu_sample(&survey->types[i]);
+    }
+    return selection->skips_idle_samples && samples && samples == wanted;
+}
 
 static etwl_status prepare(el_stream *stream, const el_stream_options *options, etwl_error *error) {
     etwl_trace *trace = stream->trace;
@@ -51,8 +64,8 @@ static etwl_status prepare(el_stream *stream, const el_stream_options *options, 
     }
     stream->selection = *options;
     stream->selection.wanted = stream->wanted;
-    /* Events that were thinned out are few enough to wait in memory for their stacks. */
-    if (options->skips_idle_samples && stream->model)
+    /* Busy samples are few enough to wait in memory for their stacks. */
+    if (stream->model && wants_only_busy_samples(&trace->survey, options))
         return el_joiner_open(trace, &stream->selection, STAGE, &stream->joiner, error);
     return el_merge_open(&trace->survey, &trace->host, options, STAGE, &stream->merge, error);
 }
@@ -75,8 +88,9 @@ etwl_status el_stream_open(etwl_trace *trace, const el_stream_options *options, 
 
 etwl_status el_stream_next(el_stream *stream, el_event **event, etwl_error *error) {
     EL_TRY(el_text_status(&stream->scratch, error));
-    if (stream->texts.used)
+    if (stream->text)
         el_arena_reset(&stream->texts);
+    stream->text = NULL;
     stream->is_decoding = stream->has_owner = stream->has_stack = false;
     *event = &stream->event;
     return stream->merge ? el_merge_next(stream->merge, &stream->event.record, error)
@@ -163,11 +177,14 @@ el_bytes el_event_bytes(const el_event *event, size_t field) {
 
 const char *el_event_text(const el_event *event, size_t field) {
     el_stream *stream = event->stream;
+    if (stream->text && stream->text_field == event->fields[field])
+        return stream->text;
     stream->scratch.size = 0;
     el_decoder_text(decoder_of(event), event->fields[field], &stream->scratch);
     const char *text = el_arena_copy(&stream->texts, el_text_bytes(&stream->scratch));
     stream->scratch.failed |= !text;
-    return text ? text : "";
+    stream->text_field = event->fields[field];
+    return stream->text = text ? text : "";
 }
 
 static etwl_status need_joiner(el_stream *stream, etwl_error *error) {

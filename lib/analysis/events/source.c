@@ -1,6 +1,6 @@
 /* The stack source "event": a profile of any events that carry stacks. */
 #include "analysis/events/counters.h"
-#include "etl/providers.h"
+#include "etl/sample.h"
 #include "model/event_filter.h"
 #include "model/joiner.h"
 #include "schema/value.h"
@@ -10,7 +10,7 @@
 enum { SAMPLE_ADDRESS, SAMPLE_SOURCE };
 
 typedef struct kind {
-    bool is_wanted;
+    bool is_wanted, is_sample;
     el_field_handle weight;
     const char *label;
 } kind;
@@ -62,6 +62,7 @@ static etwl_status sort_types(el_run *run, etwl_error *error) {
         if (!el_event_filter_types(self->filter)[i] ||
             (self->has_one_counter && !is_counter_sample(type)))
             continue;
+        each->is_sample = el_is_cpu_sample(type);
         each->weight = weight ? el_schema_field(run->trace->schemas[i], weight) : EL_NO_FIELD;
         each->is_wanted = !weight || each->weight != EL_NO_FIELD;
         lacks_field |= !each->is_wanted;
@@ -99,6 +100,7 @@ static etwl_status begin(el_run *run, etwl_error *error) {
     self->has_one_counter = counter != NULL;
     self->mixes_counters = !counter && el_counters_sampled(&self->counters) > 1;
     self->needs_stack = !counter && !el_event_filter_is_given(&run->params);
+    run->skips_idle_samples = self->needs_stack;
     self->decoder = el_decoder_new();
     self->kinds = el_arena_alloc(&self->arena, run->trace->survey.type_count, sizeof *self->kinds);
     if (!self->decoder || !self->kinds)
@@ -172,8 +174,10 @@ static etwl_status add_event(el_run *run, const el_event *event, uint64_t addres
 
 static etwl_status on_event(el_run *run, const el_event *event, etwl_error *error) {
     const profiler *self = run->state;
-    bool may_count = true;
-    if (self->needs_stack)
+    const el_record *record = &event->record;
+    bool may_count = !(self->needs_stack && self->kinds[record->type_index].is_sample &&
+                       !el_is_busy_sample(record->payload, record->type->pointer_size));
+    if (may_count && self->needs_stack)
         EL_TRY(el_event_may_have_stack(event, &may_count, error));
     return may_count ? add_event(run, event, 0, NULL, error) : ETWL_OK;
 }

@@ -30,7 +30,7 @@ static bool is_on(const el_volume *volume, const char *path, size_t path_size) {
     size_t size = volume->device_size;
     return size <= path_size && (size < path_size ? path[size] == '\\' : !volume->has_no_drive) &&
            el_lower(path[size - 1]) == el_lower(volume->device[size - 1]) &&
-           el_starts_with_folded(path, volume->device);
+           (memcmp(path, volume->device, size) == 0 || el_starts_with_folded(path, volume->device));
 }
 
 /* The longest match. Of equal ones, the latest that is not in the future, or else the first. */
@@ -79,6 +79,17 @@ static char *copy_prefix(el_paths *paths, const char *text) {
     return el_arena_copy(&paths->arena, el_bytes_of(text, size - (size && text[size - 1] == '\\')));
 }
 
+/* Each recording of a trace lists its volumes again. */
+static bool is_in_force(const el_paths *paths, const el_volume *volume) {
+    for (size_t i = paths->volumes.count; i--;) {
+        const el_volume *each = &paths->volumes.items[i];
+        if (el_equal_folded(each->device, volume->device))
+            return strcmp(each->drive, volume->drive) == 0 &&
+                   each->has_no_drive == volume->has_no_drive;
+    }
+    return false;
+}
+
 enum { NT_PATH, DOS_PATH };
 static const char *const VOLUME_FIELDS[] = {"NtPath", "DosPath", NULL};
 
@@ -94,8 +105,8 @@ static etwl_status on_volume(el_run *run, const el_event *event, etwl_error *err
     if (!volume.device || !volume.drive)
         return el_fail_memory(error);
     volume.device_size = strlen(volume.device);
-    return !volume.device_size || EL_PUSH(&paths->volumes, volume) ? ETWL_OK
-                                                                   : el_fail_memory(error);
+    bool is_news = volume.device_size && !is_in_force(paths, &volume);
+    return !is_news || EL_PUSH(&paths->volumes, volume) ? ETWL_OK : el_fail_memory(error);
 }
 
 enum { KEY, NAME };

@@ -115,8 +115,8 @@ static etwl_status add_table(report *self, const el_table_spec *spec, const char
     if (!part || !params)
         return el_fail_memory(error);
     etwl_error refusal = {sizeof refusal};
-    etwl_status status =
-        el_pass_add_table(self->pass, spec, params, el_excerpt_take, &part->excerpt, &refusal);
+    etwl_status status = (setting ? el_pass_add_grouping : el_pass_add_table)(
+        self->pass, spec, params, el_excerpt_take, &part->excerpt, &refusal);
     if (status != ETWL_OK)
         return excuse(self, &spec->topic, status, &refusal, error);
     *part = (table_part){spec, el_pass_last_notes(self->pass), {TABLE_BYTES, by}};

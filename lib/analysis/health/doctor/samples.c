@@ -12,11 +12,6 @@
 #define WINDOWS_8_BUILD 9200
 #define RECORD_PROFILE "  xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile"
 
-typedef struct stack_count {
-    el_stack stack;
-    uint64_t count;
-} stack_count;
-
 typedef struct module_count {
     const el_module *module;
     uint64_t count;
@@ -29,7 +24,8 @@ typedef struct process_traits {
 typedef struct el_sample_census {
     el_namer *namer;
     process_traits *processes; /* by el_process.index */
-    el_map stacks, unnamed_modules;
+    EL_ARRAY(uint64_t) by_stack;
+    el_map unnamed_modules;
     uint64_t samples, stackless, misplaced, broken, cut;
     uint64_t ownerless, unplaced, unplaced_in_clr, unnamed;
 } census;
@@ -77,10 +73,10 @@ static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *err
     unsigned size = event->record.type->pointer_size;
     state->misplaced +=
         leaf != address && el_is_kernel_address(leaf, size) == el_is_kernel_address(address, size);
-    stack_count *sum = el_map_insert(&state->stacks, &stack, NULL);
-    if (!sum)
-        return el_fail_memory(error);
-    sum->count++;
+    while (state->by_stack.count <= stack)
+        if (!EL_PUSH(&state->by_stack, 0))
+            return el_fail_memory(error);
+    state->by_stack.items[stack]++;
     return ETWL_OK;
 }
 
@@ -94,14 +90,16 @@ static etwl_status count_broken(el_run *run, etwl_error *error) {
     census *state = ((el_doctor *)run->state)->samples;
     el_addresses addresses = {0};
     etwl_status status = ETWL_OK;
-    for (size_t i = 0; status == ETWL_OK && i < state->stacks.count; i++) {
-        const stack_count *sum = el_map_at(&state->stacks, i);
+    for (el_stack stack = 0; status == ETWL_OK && stack < state->by_stack.count; stack++) {
+        uint64_t count = state->by_stack.items[stack];
+        if (!count)
+            continue;
         el_stack_info info;
-        status = el_stack_read(run->trace->stacks, sum->stack, &info, &addresses, error);
+        status = el_stack_read(run->trace->stacks, stack, &info, &addresses, error);
         if (!has_known_roots(state, info.process))
             continue;
-        state->broken += info.is_broken || info.is_cut ? sum->count : 0;
-        state->cut += info.is_cut ? sum->count : 0;
+        state->broken += info.is_broken || info.is_cut ? count : 0;
+        state->cut += info.is_cut ? count : 0;
     }
     free(addresses.items);
     return status;
@@ -129,8 +127,7 @@ etwl_status el_sample_census_begin(el_run *run, etwl_error *error) {
     run->skips_idle_samples = true;
     census *state = ((el_doctor *)run->state)->samples = malloc(sizeof *state);
     if (state)
-        *state = (census){el_run_namer(run), find_traits(run->model), EL_MAP(stack_count, stack),
-                          EL_MAP(module_count, module)};
+        *state = (census){el_run_namer(run), find_traits(run->model), .unnamed_modules = EL_MAP(module_count, module)};
     return state && state->namer && state->processes ? ETWL_OK : el_fail_memory(error);
 }
 
@@ -138,7 +135,7 @@ void el_sample_census_free(census *state) {
     if (!state)
         return;
     free(state->processes);
-    el_map_free(&state->stacks);
+    free(state->by_stack.items);
     el_map_free(&state->unnamed_modules);
     free(state);
 }
