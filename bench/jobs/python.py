@@ -4,7 +4,8 @@ from harness import Job
 from harness.traces import LONG
 
 PYTHON = (
-    "env PYTHONPATH={source}/python ETWLENS_LIBRARY={build}/lib/libetwlens.so.1 "
+    "env -u PYTHONDONTWRITEBYTECODE PYTHONPYCACHEPREFIX={scratch}/bytecode "  # as when installed
+    "PYTHONPATH={source}/python ETWLENS_LIBRARY={build}/lib/libetwlens.so.1 "
     "OPENBLAS_NUM_THREADS=1 {build}/conda-python/bin/python"  # numpy's idle threads spin
 )
 READ = f"{PYTHON} {{source}}/bench/python/read.py"

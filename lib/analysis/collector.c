@@ -117,7 +117,8 @@ static uint32_t number_thread(el_collector *collector, const el_owner *owner) {
 /* 0 when out of memory. */
 static uint32_t number_labels(el_collector *collector, const el_sample *sample) {
     const char *first = sample->labels[0];
-    label_memo *memo = &collector->recent_labels[el_hash_pair((uintptr_t)first, 0) >> (64 - MEMO_BITS)];
+    label_memo *memo =
+        &collector->recent_labels[el_hash_pair((uintptr_t)first, 0) >> (64 - MEMO_BITS)];
     if (sample->label_count == 1 && memo->label && strcmp(first, memo->label) == 0)
         return memo->list;
     number_list *list = &collector->scratch;
@@ -175,9 +176,8 @@ etwl_status el_collector_add(void *context, const el_sample *sample, etwl_error 
     uint32_t position = (uint32_t)(total - (sum *)el_map_at(&collector->sums, 0));
     if (!keep(collector, sample, count, position))
         return el_fail_memory(error);
-    if (collector->slices &&
-        !el_slices_add(collector->slices, position,
-                       &total->latest_slice, sample->time_ns, (el_cost){sample->weight, count}))
+    if (collector->slices && !el_slices_add(collector->slices, position, &total->latest_slice,
+                                            sample->time_ns, (el_cost){sample->weight, count}))
         return el_fail_memory(error);
     total->weight = el_add(total->weight, sample->weight);
     total->count = el_add(total->count, count);

@@ -98,7 +98,8 @@ static etwl_status deliver_summaries(el_job *job, etwl_error *error) {
     for (const outlet *to = job->outlet; to; to = to->next) {
         const el_rows *rows;
         etwl_status status = ETWL_END;
-        while (to->summarizer && (status = el_summarizer_next(to->summarizer, &rows, error)) == ETWL_OK)
+        while (to->summarizer &&
+               (status = el_summarizer_next(to->summarizer, &rows, error)) == ETWL_OK)
             EL_TRY(to->visit(to->context, rows, error));
         if (status != ETWL_END)
             return status;
@@ -155,7 +156,8 @@ etwl_status el_pass_add_grouping(el_pass *pass, const el_table_spec *spec, etwl_
     el_params parsed;
     etwl_status status = el_params_parse(&parsed, &spec->topic, params, error);
     if (status == ETWL_OK)
-        status = add_outlet(el_pass_last_job(pass), spec->summary, &parsed, (outlet){visit, context}, error);
+        status = add_outlet(el_pass_last_job(pass), spec->summary, &parsed,
+                            (outlet){visit, context}, error);
     el_params_free(&parsed);
     return status;
 }

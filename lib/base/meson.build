@@ -23,5 +23,6 @@ library_sources += files(
   'text.c',
   'thread.c',
   'topics.c',
+  'tournament.c',
   'unicode.c',
 )

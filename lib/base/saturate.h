@@ -12,11 +12,17 @@ static inline int64_t el_clamp(el_int128 value) {
 }
 
 static inline int64_t el_add(int64_t a, int64_t b) {
-    return el_clamp((el_int128)a + b);
+    int64_t sum;
+    if (__builtin_expect(__builtin_add_overflow(a, b, &sum) || sum == INT64_MIN, 0))
+        return el_clamp((el_int128)a + b);
+    return sum;
 }
 
 static inline int64_t el_subtract(int64_t a, int64_t b) {
-    return el_clamp((el_int128)a - b);
+    int64_t difference;
+    if (__builtin_expect(__builtin_sub_overflow(a, b, &difference) || difference == INT64_MIN, 0))
+        return el_clamp((el_int128)a - b);
+    return difference;
 }
 
 static inline int64_t el_multiply(int64_t a, int64_t b) {

@@ -50,7 +50,8 @@ static bool precedes(const uint8_t *a, const uint8_t *b, const el_sort_key *keys
 
 static void sort_few(const sorter *state, const el_sort_key *keys, size_t key_count) {
     size_t size = state->item_size;
-    for (uint8_t *item = state->from + size; item < state->from + state->count * size; item += size) {
+    for (uint8_t *item = state->from + size; item < state->from + state->count * size;
+         item += size) {
         uint8_t *place = item;
         while (place > state->from && precedes(item, place - size, keys, key_count))
             place -= size;
@@ -91,7 +92,8 @@ static void sort(sorter state, const el_sort_key *keys, size_t key_count) {
     sort_by_key(state, *keys);
     for (size_t start = 0, end; key_count > 1 && start < state.count; start = end) {
         uint8_t *first = state.from + start * state.item_size;
-        for (end = start + 1; end < state.count && key_of(state.from + end * state.item_size, *keys) == key_of(first, *keys);)
+        for (end = start + 1; end < state.count && key_of(state.from + end * state.item_size,
+                                                          *keys) == key_of(first, *keys);)
             end++;
         if (end - start > 1)
             sort((sorter){first, state.to, end - start, state.item_size}, keys + 1, key_count - 1);

@@ -12,8 +12,7 @@ static bool is_sparse(const el_survey *survey, const el_selection *selection) {
     uint64_t wanted = 0;
     for (size_t i = 0; i < survey->type_count; i++) {
         bool is_wanted = !selection->wanted || selection->wanted[i];
-        if (is_wanted && selection->skips_idle_samples && el_is_cpu_sample(&survey->types[i]))
-            return true;
+        is_wanted &= !(selection->skips_idle_samples && el_is_cpu_sample(&survey->types[i]));
         all += survey->tallies[i].bytes;
         wanted += is_wanted ? survey->tallies[i].bytes : 0;
     }
@@ -55,8 +54,8 @@ static etwl_status fail_changed(const el_survey *survey, const el_buffer *buffer
                       el_source_name(file));
 }
 
-static __attribute__((noinline)) etwl_status add_type(el_run_reader *reader, const el_buffer *buffer, uint32_t number,
-                            etwl_error *error) {
+static __attribute__((noinline)) etwl_status
+add_type(el_run_reader *reader, const el_buffer *buffer, uint32_t number, etwl_error *error) {
     const bool *wanted = reader->selection->wanted;
     while (reader->types.count <= number) {
         uint32_t type = el_survey_find_type(reader->survey,
@@ -117,7 +116,9 @@ static etwl_status list_entries(el_run_reader *reader, listing *list, etwl_error
         for (; count; count--, at += length) {
             stamp = el_step_stamp(step, at, stamp);
             if (type < UNLESS_IDLE ||
-                (type != UNWANTED && el_is_busy_sample(el_step_payload(step, at), survey->types[type - UNLESS_IDLE].pointer_size)))
+                (type != UNWANTED &&
+                 el_is_busy_sample(el_step_payload(step, at),
+                                   survey->types[type - UNLESS_IDLE].pointer_size)))
                 *entry++ = (el_run_entry){el_clock_time(&clock, stamp), (uint32_t)(at - start),
                                           type & ~UNLESS_IDLE};
         }
@@ -152,14 +153,21 @@ static etwl_status copy_entries(const el_run_entry *entries, el_buffer_run *run,
     if (!EL_RESERVE(&run->entries, run->entries.count))
         return el_fail_memory(error);
     run->stored.size = 0;
+    size_t from = 0; /* a row of neighbours that is yet to be copied */
+    size_t to = 0;
     for (size_t i = 0; i < run->entries.count; i++) {
-        const uint8_t *record = run->records.data + entries[i].offset;
-        el_shape shape;
-        el_shape_read(record, run->records.size - entries[i].offset, &shape);
-        run->entries.items[i] =
-            (el_run_entry){entries[i].time_ns, (uint32_t)run->stored.size, entries[i].type};
-        el_text_add_bytes(&run->stored, record, shape.size);
+        el_run_entry entry = entries[i];
+        if (entry.offset != ((to + 7) & ~(size_t)7)) {
+            el_text_add_bytes(&run->stored, run->records.data + from, to - from);
+            from = entry.offset;
+        }
+        to =
+            entry.offset +
+            el_shape_again(run->records.data + entry.offset, run->records.size - entry.offset).size;
+        entry.offset = (uint32_t)(run->stored.size + entry.offset - from);
+        run->entries.items[i] = entry;
     }
+    el_text_add_bytes(&run->stored, run->records.data + from, to - from);
     run->records = el_text_bytes(&run->stored);
     return el_text_status(&run->stored, error);
 }
@@ -168,7 +176,8 @@ static etwl_status list_in_order(el_run_reader *reader, listing *list, el_buffer
                                  etwl_error *error) {
     EL_TRY(list_entries(reader, list, error));
     run->records = list->records;
-    run->entries.count = keep_time_range(reader->selection, list->buffer, list->entries, list->count);
+    run->entries.count =
+        keep_time_range(reader->selection, list->buffer, list->entries, list->count);
     sort_entries(list->entries, run->entries.count);
     return ETWL_OK;
 }
@@ -190,14 +199,16 @@ etwl_status el_run_read(el_run_reader *reader, uint32_t index, el_buffer_run *ru
     el_text *stored = reader->is_sparse ? &reader->stored : &run->stored;
     el_text *plain = reader->is_sparse ? &reader->plain : &run->plain;
     run->buffer = index;
+    run->cpu = buffer->cpu;
+    run->session = survey->sessions.items[buffer->session];
     run->next = run->entries.count = stored->size = 0;
     if (reader->takes_excerpts && buffer->excerpt)
         return read_excerpt(reader, buffer, run, error);
     if (!(reader->is_sparse ? EL_RESERVE(&reader->entries, buffer->events)
                             : EL_RESERVE(&run->entries, buffer->events)))
         return el_fail_memory(error);
-    EL_TRY(el_read_range(survey->files.items[survey->sessions.items[buffer->session]->file],
-                         buffer->offset, el_buffer_extent(buffer), stored, NULL, error));
+    EL_TRY(el_read_range(survey->files.items[run->session->file], buffer->offset,
+                         el_buffer_extent(buffer), stored, NULL, error));
     const uint8_t *header = (const uint8_t *)stored->data;
     listing list = {buffer, .events = buffer->events, .buffer_stamp = el_buffer_stamp(header),
                     .entries = reader->is_sparse ? reader->entries.items : run->entries.items};

@@ -23,6 +23,8 @@ typedef struct el_run_entry {
 
 typedef struct el_buffer_run {
     uint32_t buffer; /* its position in the survey */
+    uint32_t cpu;
+    const el_session *session;
     el_bytes records;
     EL_ARRAY(el_run_entry) entries;
     size_t next;
@@ -33,16 +35,14 @@ typedef struct el_buffer_run {
 /* The record of one of the run's entries. It points into the run. */
 static inline void el_run_record(const el_buffer_run *run, const el_run_entry *entry,
                                  const el_survey *survey, el_record *record) {
-    const el_buffer *buffer = &survey->buffers.items[run->buffer];
     const uint8_t *bytes = run->records.data + entry->offset;
-    el_shape shape;
-    el_shape_read(bytes, run->records.size - entry->offset, &shape);
+    el_shape shape = el_shape_again(bytes, run->records.size - entry->offset);
     el_shape_fill(bytes, &shape, record);
     record->time_ns = entry->time_ns;
     record->type = &survey->types[entry->type];
     record->type_index = entry->type;
-    record->session = survey->sessions.items[buffer->session];
-    record->cpu = buffer->cpu;
+    record->session = run->session;
+    record->cpu = run->cpu;
 }
 
 /* For one thread. */
@@ -50,8 +50,8 @@ typedef struct el_run_reader {
     const el_survey *survey;
     const el_selection *selection;
     bool takes_excerpts;
-    bool is_sparse;        /* few records are wanted, so runs get copies of those alone */
-    el_text stored, plain; /* the buffer that they are copied from */
+    bool is_sparse;                 /* few records are wanted, so runs get copies of those alone */
+    el_text stored, plain;          /* the buffer that they are copied from */
     EL_ARRAY(el_run_entry) entries; /* of that buffer */
     el_classifier classifier;
     EL_ARRAY(uint32_t) types; /* the survey's number for each of the classifier's, or a mark */

@@ -23,9 +23,12 @@ void el_census_free(el_census *census) {
 
 static etwl_status add_type(el_census *census, uint32_t number, etwl_error *error) {
     const el_type *type = census->classifier.types.items[number];
-    el_type_census added = {.first_ns = INT64_MAX, .last_ns = INT64_MIN, .bit = el_type_bit(type),
-        .is_excerpted = census->excerpter.room && el_type_is_excerpted(type),
-        .is_sample = el_is_cpu_sample(type), .pointer_size = type->pointer_size};
+    el_type_census added = {.first_ns = INT64_MAX,
+                            .last_ns = INT64_MIN,
+                            .bit = el_type_bit(type),
+                            .is_excerpted = census->excerpter.room && el_type_is_excerpted(type),
+                            .is_sample = el_is_cpu_sample(type),
+                            .pointer_size = type->pointer_size};
     EL_TRY(census->observer->choose(census->observer->context, type, &added.interest, error));
     return EL_PUSH(&census->types, added) ? ETWL_OK : el_fail_memory(error);
 }
@@ -140,7 +143,8 @@ static etwl_status count_records(el_census *census, const buffer_count *in, int6
             if (!observe(census, in, at, step, time_ns))
                 return el_fail_memory(error);
         } else if (el_step_repeats(step, at, length, (size_t)(stop - at))) {
-            int64_t last_stamp = el_add(stamp, el_clock_ticks_within(&clock, el_subtract(type->slot_to, time_ns)));
+            int64_t last_stamp =
+                el_add(stamp, el_clock_ticks_within(&clock, el_subtract(type->slot_to, time_ns)));
             count += count_repeats(at + length, stop, length, last_stamp, &stamp);
             time_ns = el_clock_time(&clock, stamp);
         }

@@ -1,5 +1,6 @@
 #include "etl/merge.h"
 
+#include "base/tournament.h"
 #include "etl/prefetch.h"
 
 /* Enough for 512 CPUs with buffers of 1 MiB. Past it, order is given up rather than events. */
@@ -7,12 +8,6 @@
 
 #define ENTRIES_AHEAD 12
 #define RECORDS_AHEAD 3
-
-typedef struct head {
-    int64_t time_ns;
-    uint32_t buffer;
-    el_buffer_run *run;
-} head;
 
 struct el_merge {
     const el_survey *survey;
@@ -24,7 +19,9 @@ struct el_merge {
     size_t joined;
     int64_t next_join_ns;
     el_prefetch *prefetch;
-    EL_ARRAY(head) heap;
+    el_tournament contest;            /* of the next record of each run */
+    EL_ARRAY(el_buffer_run *) seated; /* NULL in a vacant seat */
+    EL_ARRAY(uint32_t) vacant;
     bool is_top_used; /* the caller still has the top run's record */
     size_t bytes_held;
     bool has_warned;
@@ -91,51 +88,42 @@ etwl_status el_merge_open(const el_survey *survey, const el_host *host,
     return ETWL_OK;
 }
 
-static inline bool precedes(const head *a, const head *b) {
-    /* With no branch to mispredict. */
-    return (a->time_ns < b->time_ns) | ((a->time_ns == b->time_ns) & (a->buffer < b->buffer));
-}
-
-static inline void sink_from_top(head *heap, size_t count, head moving) {
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        if (child + 1 < count)
-            child += precedes(&heap[child + 1], &heap[child]);
-        if (!precedes(&heap[child], &moving))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moving;
-}
-
-static void rise_from_bottom(head *heap, size_t at, head moving) {
-    for (; at && precedes(&moving, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = moving;
-}
-
 static size_t memory_of(const el_buffer_run *run) {
     return run->stored.capacity + run->plain.capacity +
            run->entries.capacity * sizeof *run->entries.items;
 }
 
 static void advance_top(el_merge *merge) {
-    head top = merge->heap.items[0];
-    el_buffer_run *run = top.run;
+    uint32_t seat = el_tournament_seat(&merge->contest);
+    el_buffer_run *run = merge->seated.items[seat];
     if (++run->next < run->entries.count) {
-        top.time_ns = run->entries.items[run->next].time_ns;
-    } else {
-        merge->bytes_held -= memory_of(run);
-        el_prefetch_return(merge->prefetch, run);
-        top = merge->heap.items[--merge->heap.count];
+        el_tournament_enter(&merge->contest, seat, run->entries.items[run->next].time_ns,
+                            run->buffer);
+        return;
     }
-    sink_from_top(merge->heap.items, merge->heap.count, top);
+    merge->bytes_held -= memory_of(run);
+    el_prefetch_return(merge->prefetch, run);
+    el_tournament_leave(&merge->contest, seat);
+    merge->seated.items[seat] = NULL;
+    merge->vacant.items[merge->vacant.count++] = seat;
+}
+
+/* False when out of memory. */
+static bool make_vacancy(el_merge *merge) {
+    size_t seats = merge->seated.count;
+    if (merge->vacant.count)
+        return true;
+    if (!el_tournament_reserve(&merge->contest, seats + 1) ||
+        !EL_RESERVE(&merge->vacant, seats + 1) || !EL_PUSH(&merge->seated, NULL))
+        return false;
+    merge->vacant.items[merge->vacant.count++] = (uint32_t)seats;
+    return true;
 }
 
 static etwl_status join_next(el_merge *merge, etwl_error *error) {
     if (merge->stage)
         EL_TRY(el_progress(merge->host, merge->stage, merge->joined, merge->order.count, error));
-    if (!EL_RESERVE(&merge->heap, merge->heap.count + 1))
+    if (!make_vacancy(merge))
         return el_fail_memory(error);
     el_buffer_run *run;
     EL_TRY(el_prefetch_take(merge->prefetch, &run, error));
@@ -145,16 +133,18 @@ static etwl_status join_next(el_merge *merge, etwl_error *error) {
         return ETWL_OK;
     }
     merge->bytes_held += memory_of(run);
-    rise_from_bottom(merge->heap.items, merge->heap.count++,
-                     (head){run->entries.items[0].time_ns, run->buffer, run});
+    uint32_t seat = merge->vacant.items[--merge->vacant.count];
+    merge->seated.items[seat] = run;
+    el_tournament_enter(&merge->contest, seat, run->entries.items[0].time_ns, run->buffer);
     return ETWL_OK;
 }
 
-static etwl_status join_due_buffers(el_merge *merge, etwl_error *error) {
+static __attribute__((noinline)) etwl_status join_due_buffers(el_merge *merge, etwl_error *error) {
     while (merge->joined < merge->order.count) {
         merge->next_join_ns =
             merge->survey->buffers.items[merge->order.items[merge->joined]].first_ns;
-        if (merge->heap.count && merge->next_join_ns > merge->heap.items[0].time_ns)
+        if (!el_tournament_is_empty(&merge->contest) &&
+            merge->next_join_ns > el_tournament_time(&merge->contest))
             return ETWL_OK;
         if (merge->bytes_held > MOST_BYTES_HELD) {
             if (!merge->has_warned)
@@ -168,17 +158,18 @@ static etwl_status join_due_buffers(el_merge *merge, etwl_error *error) {
         EL_TRY(join_next(merge, error));
     }
     merge->next_join_ns = INT64_MAX;
-    return merge->heap.count ? ETWL_OK : ETWL_END;
+    return el_tournament_is_empty(&merge->contest) ? ETWL_END : ETWL_OK;
 }
 
 etwl_status el_merge_next(el_merge *merge, el_record *record, etwl_error *error) {
     if (merge->is_top_used)
         advance_top(merge);
     merge->is_top_used = false;
-    if (!merge->heap.count || merge->heap.items[0].time_ns >= merge->next_join_ns)
+    if (el_tournament_is_empty(&merge->contest) ||
+        el_tournament_time(&merge->contest) >= merge->next_join_ns)
         EL_TRY(join_due_buffers(merge, error));
     merge->is_top_used = true;
-    const el_buffer_run *run = merge->heap.items[0].run;
+    const el_buffer_run *run = merge->seated.items[el_tournament_seat(&merge->contest)];
     const el_run_entry *entry = &run->entries.items[run->next];
     /* The run was read a while ago, or by another core. */
     if (run->next + ENTRIES_AHEAD < run->entries.count) {
@@ -193,9 +184,11 @@ void el_merge_close(el_merge *merge) {
     if (!merge)
         return;
     el_prefetch_free(merge->prefetch);
-    for (size_t i = 0; i < merge->heap.count; i++)
-        el_buffer_run_free(merge->heap.items[i].run);
-    free(merge->heap.items);
+    for (size_t i = 0; i < merge->seated.count; i++)
+        el_buffer_run_free(merge->seated.items[i]);
+    free(merge->seated.items);
+    free(merge->vacant.items);
+    free(merge->contest.nodes);
     free(merge->order.items);
     free(merge->wanted);
     free(merge);

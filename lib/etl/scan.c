@@ -241,7 +241,8 @@ etwl_status el_scan(el_survey *survey, const el_host *host, const el_observer *o
     if (!shared.shares)
         return el_fail_memory(error);
     for (unsigned i = 0; i < threads; i++)
-        el_census_init(&shared.shares[i], observer, survey->keeps_excerpts ? &shared.excerpt_room : NULL);
+        el_census_init(&shared.shares[i], observer,
+                       survey->keeps_excerpts ? &shared.excerpt_room : NULL);
     el_workers workers = {0};
     el_workers_start(&workers, threads - 1, work_in_background, &shared);
     work(&shared, host);

@@ -105,6 +105,18 @@ static inline __attribute__((always_inline)) bool el_shape_read(const uint8_t *r
     return true;
 }
 
+/* Of a record that was read before. The most numerous have a plain perfinfo header. */
+static inline __attribute__((always_inline)) el_shape el_shape_again(const uint8_t *record,
+                                                                     size_t left) {
+    const uint32_t plain_perfinfo = 0xC0100000;
+    const uint32_t version_and_width = 0x000100FF;
+    el_shape shape = {el_load_u16(record + EL_AT_KERNEL_SIZE), EL_PERFINFO_HEADER,
+                      EL_AT_PERF_STAMP};
+    if ((el_load_u32(record) & ~version_and_width) != plain_perfinfo)
+        el_shape_read(record, left, &shape);
+    return shape;
+}
+
 static inline int64_t el_shape_stamp(const uint8_t *record, const el_shape *shape) {
     return shape->stamp_at ? (int64_t)el_load_u64(record + shape->stamp_at) : 0;
 }

@@ -172,8 +172,15 @@ static distinct *find_expected(shelf *store, const distinct *wanted) {
 
 static bool keep(shelf *store, const kind *of, const el_record *record, uint64_t hash,
                  uint64_t place) {
-    distinct wanted = {hash, record->payload.data, record->session, (uint32_t)record->payload.size,
-                       kind_of(record), record->pid, EL_NOT_FOUND, EL_NOT_FOUND, EL_NOT_FOUND};
+    distinct wanted = {hash,
+                       record->payload.data,
+                       record->session,
+                       (uint32_t)record->payload.size,
+                       kind_of(record),
+                       record->pid,
+                       EL_NOT_FOUND,
+                       EL_NOT_FOUND,
+                       EL_NOT_FOUND};
     distinct *content = find_expected(store, &wanted);
     content = content ? content : intern(store, wanted);
     if (!content)

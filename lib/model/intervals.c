@@ -9,8 +9,9 @@ static const char *const FIELDS[] = {"Source", "NewInterval", "OldInterval", NUL
 static bool add_interval(el_model *model, int64_t from_ns, uint64_t ticks) {
     el_interval added = {model->intervals.count ? from_ns : INT64_MIN,
                          (int64_t)(uint32_t)ticks * 100};
-    bool is_no_change = model->intervals.count &&
-                        model->intervals.items[model->intervals.count - 1].interval_ns == added.interval_ns;
+    bool is_no_change =
+        model->intervals.count &&
+        model->intervals.items[model->intervals.count - 1].interval_ns == added.interval_ns;
     return !added.interval_ns || is_no_change || EL_PUSH(&model->intervals, added);
 }
 
@@ -31,6 +32,10 @@ static etwl_status on_interval(void *context, const el_fact *fact, etwl_error *e
 etwl_status el_build_intervals(el_modeller *modeller, etwl_error *error) {
     return el_facts_replay(modeller->facts, EL_ROLE_INTERVAL, FIELDS, on_interval, modeller->model,
                            error);
+}
+
+bool el_sample_interval_is_steady(const el_model *model) {
+    return model->intervals.count <= 1;
 }
 
 int64_t el_sample_interval_at(const el_model *model, int64_t time_ns) {

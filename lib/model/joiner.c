@@ -12,6 +12,7 @@
 #define CLR_WALK_COUNT_AT 4
 
 typedef enum duty {
+    DUTY_SAMPLE, /* no work either, but it names its thread in its payload */
     DUTY_NONE,
     DUTY_STACK,
     DUTY_THREAD,
@@ -33,6 +34,7 @@ struct el_joiner {
     uint8_t *duties; /* one a type */
     int64_t read_ns; /* the time of the last record read; INT64_MAX at the end */
     int64_t skew_ns; /* 0 when there is only one clock, which keeps the window small */
+    int64_t reach_ns, clr_reach_ns; /* from an event to the last record of its stack */
     el_stack_window window;
     el_map threads;
     size_t waits_begun, waits_ended;
@@ -68,10 +70,12 @@ static duty duty_of(const el_type *type, bool has_halves, bool follows_clr) {
     if (has_halves && (el_type_is(type, EL_CLASS(THREAD), EL_OPCODE_START) ||
                        el_type_is(type, EL_CLASS(THREAD), EL_OPCODE_END)))
         return DUTY_THREAD;
+    if (el_is_cpu_sample(type))
+        return DUTY_SAMPLE;
     if (follows_clr && is_clr(type))
         return is_clr_walk(type) ? DUTY_CLR_WALK : DUTY_CLR_EVENT;
     return el_type_is(type, &EL_PROVIDER_EVENT_TRACING, EL_EVENT_USER_HALF) ? DUTY_USER_ITEM
-                                                                         : DUTY_NONE;
+                                                                            : DUTY_NONE;
 }
 
 bool el_type_may_have_stack(const el_type *type) {
@@ -95,7 +99,7 @@ static etwl_status start_reading(el_joiner *joiner, const char *stage, etwl_erro
     for (size_t i = 0; i < survey->type_count; i++) {
         joiner->duties[i] = (uint8_t)duty_of(
             &survey->types[i], joiner->trace->stack_facts.sightings.count, wants_clr && has_walks);
-        is_read[i] = joiner->duties[i] != DUTY_NONE || (stage && (!wanted || wanted[i]));
+        is_read[i] = joiner->duties[i] > DUTY_NONE || (stage && (!wanted || wanted[i]));
     }
     el_selection selection = {is_read, el_subtract(joiner->events.from_ns, joiner->skew_ns),
                               INT64_MAX, !stage || joiner->events.skips_idle_samples};
@@ -112,6 +116,9 @@ etwl_status el_joiner_open(etwl_trace *trace, const el_selection *events, const 
     opened->reads_events = stage;
     opened->read_ns = INT64_MIN;
     opened->skew_ns = trace->survey.sessions.count > 1 ? EL_CLOCK_SKEW_NS : 0;
+    int64_t delay_ns = trace->stack_facts.longest_delay_ns;
+    opened->reach_ns = el_add(delay_ns, opened->skew_ns);
+    opened->clr_reach_ns = el_add(EL_MAX(delay_ns, PATIENCE_NS), opened->skew_ns);
     opened->threads = EL_MAP(thread_state, tid);
     opened->window.from_ns = INT64_MIN;
     etwl_status status = start_reading(opened, stage, error);
@@ -296,7 +303,7 @@ static etwl_status read_one(el_joiner *joiner, etwl_error *error) {
     duty task = joiner->duties[record.type_index];
     if (is_for_caller(joiner, &record))
         EL_TRY(el_backlog_add(&joiner->backlog, &record, error));
-    if (task == DUTY_NONE)
+    if (task <= DUTY_NONE)
         return ETWL_OK;
     if (task == DUTY_STACK)
         return on_stack(joiner, &record, error);
@@ -350,7 +357,7 @@ static etwl_status find_halves(el_joiner *joiner, const el_record *event, const 
     if (!*halves)
         *halves =
             el_stack_window_find(window, el_owner_key_of(event->stamp, ETWL_NO_ID, event->cpu));
-    if (!*halves && event->tid == ETWL_NO_ID && !el_is_cpu_sample(event->type))
+    if (!*halves && event->tid == ETWL_NO_ID && joiner->duties[event->type_index] != DUTY_SAMPLE)
         *halves = el_stack_window_find_by_cpu(window, event->stamp, event->cpu);
     while (*halves && (*halves)->is_waiting && joiner->read_ns != INT64_MAX) {
         el_owner_key key = (*halves)->key;
@@ -363,11 +370,12 @@ static etwl_status find_halves(el_joiner *joiner, const el_record *event, const 
 }
 
 /* Reads as far as the event's stack can lie. */
-static inline etwl_status read_past_stack(el_joiner *joiner, const el_record *event, etwl_error *error) {
+static inline etwl_status read_past_stack(el_joiner *joiner, const el_record *event,
+                                          etwl_error *error) {
     bool is_clr_event = joiner->duties[event->type_index] == DUTY_CLR_EVENT;
-    int64_t delay_ns =
-        EL_MAX(joiner->trace->stack_facts.longest_delay_ns, is_clr_event ? PATIENCE_NS : 0);
-    return read_past(joiner, el_add(el_add(event->time_ns, delay_ns), joiner->skew_ns), error);
+    return read_past(joiner,
+                     el_add(event->time_ns, is_clr_event ? joiner->clr_reach_ns : joiner->reach_ns),
+                     error);
 }
 
 etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_have,
@@ -383,11 +391,11 @@ etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_
     return ETWL_OK;
 }
 
-etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,
-                           el_stack *stack, etwl_error *error) {
+static __attribute__((noinline)) etwl_status find(el_joiner *joiner, const el_record *event,
+                                                  const el_owner *owner, el_stack *stack,
+                                                  etwl_error *error) {
     etwl_trace *trace = joiner->trace;
     duty task = joiner->duties[event->type_index];
-    *stack = EL_NO_STACK;
     if (task == DUTY_STACK || task == DUTY_CLR_WALK || is_added_by_merge(event->type))
         return ETWL_OK;
     joiner->window.from_ns = el_subtract(event->time_ns, joiner->skew_ns);
@@ -414,4 +422,16 @@ etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_o
     }
     return el_stack_of_parts(trace->stacks, process, event->time_ns, halves->kernel, halves->user,
                              stack, error);
+}
+
+etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,
+                           el_stack *stack, etwl_error *error) {
+    *stack = EL_NO_STACK;
+    /* Most events of a CPU profile are samples of the idle thread that have no stack. */
+    if (!owner->tid && joiner->duties[event->type_index] == DUTY_SAMPLE &&
+        event->tid == ETWL_NO_ID && event->type->family == EL_FAMILY_KERNEL &&
+        joiner->read_ns > el_add(event->time_ns, joiner->reach_ns) &&
+        !el_stack_window_may_hold_threadless(&joiner->window, event->stamp))
+        return ETWL_OK;
+    return find(joiner, event, owner, stack, error);
 }

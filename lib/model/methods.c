@@ -9,8 +9,7 @@ static const char *const MODULE_FIELDS[] = {
 enum { METHOD_ID = 1, START, SIZE, TOKEN, FLAGS, TYPE, REJIT_ID };
 static const char *const METHOD_FIELDS[] = {"ModuleID",        "MethodID",    "MethodStartAddress",
                                             "MethodSize",      "MethodToken", "MethodFlags",
-                                            "MethodNamespace", 
-                                            "ReJITID",         NULL};
+                                            "MethodNamespace", "ReJITID",     NULL};
 
 typedef struct clr_module {
     const el_module *module;
@@ -69,7 +68,8 @@ static etwl_status on_module(void *context, const el_fact *fact, etwl_error *err
 static el_bytes logged_names_of(const el_fact *fact) {
     el_bytes payload = fact->record.payload;
     const uint8_t *first = el_fact_bytes(fact, TYPE).data;
-    return first ? el_bytes_of(first, payload.size - (size_t)(first - payload.data)) : (el_bytes){0};
+    return first ? el_bytes_of(first, payload.size - (size_t)(first - payload.data))
+                 : (el_bytes){0};
 }
 
 static el_method_names split_names(el_bytes logged) {
@@ -104,7 +104,8 @@ static el_method read_method(el_modeller *modeller, const el_process *process, c
 /* Only a method that was freed can have a successor with the same id. */
 static bool is_alike(const el_method_entry *entry, const el_fact *fact) {
     return entry->method.id == el_fact_uint(fact, METHOD_ID, 0) &&
-           (!entry->life.has_ended || el_bytes_equal(el_method_names_of(&entry->method).name, split_names(logged_names_of(fact)).name));
+           (!entry->life.has_ended || el_bytes_equal(el_method_names_of(&entry->method).name,
+                                                     split_names(logged_names_of(fact)).name));
 }
 
 static etwl_status on_method(void *context, const el_fact *fact, etwl_error *error) {

@@ -92,6 +92,7 @@ el_code el_code_at(const el_model *model, const el_process *process, uint64_t ad
 
 /* The time between CPU samples, or 0 when the trace does not say. */
 int64_t el_sample_interval_at(const el_model *model, int64_t time_ns);
+bool el_sample_interval_is_steady(const el_model *model);
 
 /* Whose an event or sample is. The ids may be known, or ETWL_NO_ID, where the pointers are NULL. */
 typedef struct el_owner {
@@ -122,7 +123,8 @@ static inline el_owner el_recall_owner(const el_model *model, el_owner_memos *me
                                        uint32_t tid, int64_t time_ns) {
     /* Windows' ids are multiples of 4. */
     el_owner_memo *memo = &memos->recent[((tid >> 2) + (pid >> 2)) % EL_COUNT(memos->recent)];
-    if (memo->tid != tid || memo->pid != pid || time_ns < memo->from_ns || time_ns >= memo->until_ns)
+    if (memo->tid != tid || memo->pid != pid || time_ns < memo->from_ns ||
+        time_ns >= memo->until_ns)
         el_owner_memo_renew(memo, model, pid, tid, time_ns);
     return memo->owner;
 }

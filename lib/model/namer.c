@@ -33,7 +33,7 @@ struct el_namer {
     etwl_trace *trace;
     unsigned wants;
     el_map places;
-    el_map answers; /* of `recent`; only with a callback, whose answers cannot be had again */
+    el_map answers;  /* of `recent`; only with a callback, whose answers cannot be had again */
     recent *recents; /* or else these, by their hashes */
     uint32_t frame_count;
     el_il_maps *il_maps; /* read when first needed */

@@ -64,7 +64,8 @@ bool el_stack_digest_take(el_stack_digest *digest, const el_record *record) {
 bool el_stack_facts_absorb(el_stack_facts *facts, const el_stack_digest *digest) {
     for (size_t i = 0; i < digest->count; i++) {
         bool is_new;
-        el_sighting *sighting = el_map_insert(&facts->sightings, &digest->sightings[i].ids, &is_new);
+        el_sighting *sighting =
+            el_map_insert(&facts->sightings, &digest->sightings[i].ids, &is_new);
         if (!sighting)
             return false;
         if (is_new)

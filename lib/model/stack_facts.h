@@ -29,7 +29,7 @@ typedef struct el_stack_facts {
     uint32_t *key_index; /* once sealed */
     size_t key_mask;
     el_map sightings;
-    int64_t longest_delay_ns;   /* from an event to a record of its stack */
+    int64_t longest_delay_ns; /* from an event to a record of its stack */
 } el_stack_facts;
 
 /* What a row of stack records says, gathered by one thread on its own. */

@@ -42,8 +42,10 @@ el_halves *el_stack_window_find(const el_stack_window *window, el_owner_key key)
 
 el_halves *el_stack_window_take(el_stack_window *window, el_owner_key key) {
     el_halves *halves = NULL;
-    for (uint32_t number = window->taken + 1; !halves && number - window->taken <= LIKELY_STEPS; number++)
-        if (number - window->oldest < window->count && has_key(&window->ring[number & window->mask], key))
+    for (uint32_t number = window->taken + 1; !halves && number - window->taken <= LIKELY_STEPS;
+         number++)
+        if (number - window->oldest < window->count &&
+            has_key(&window->ring[number & window->mask], key))
             halves = &window->ring[number & window->mask];
     halves = halves ? halves : el_stack_window_find(window, key);
     if (halves) {
@@ -57,8 +59,7 @@ el_halves *el_stack_window_take(el_stack_window *window, el_owner_key key) {
 static inline el_halves *append(el_stack_window *window, const el_halves *added) {
     uint32_t number = window->oldest + window->count++;
     uint32_t *chain = chain_of(window, window->by_key, added->key.stamp, added->key.who);
-    uint8_t *alike = el_stack_window_alike(window, added->key.stamp);
-    *alike = (uint8_t)(*alike + (*alike < UINT8_MAX));
+    el_stack_window_tally(window, added->key, 1);
     el_halves *halves = &window->ring[number & window->mask];
     *halves = *added;
     halves->older = *chain;

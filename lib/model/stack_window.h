@@ -39,6 +39,8 @@ typedef struct el_halves {
     bool is_borrowed; /* the user half was logged for another event */
 } el_halves;
 
+#define EL_THREADLESS_BITS 11
+
 /* A zeroed one is empty. Numbers wrap around, and a stale one may name any halves: a chain is
  * followed only while it gets older, and keys are always compared. */
 typedef struct el_stack_window {
@@ -46,22 +48,39 @@ typedef struct el_stack_window {
     el_halves *ring;
     uint32_t *by_key, *by_cpu; /* the newest of each chain; as many as the ring holds */
     uint8_t *stamps;           /* how many have each hash of a stamp; UINT8_MAX sticks */
+    uint8_t threadless[1 << EL_THREADLESS_BITS]; /* the same of the few whose `who` is no tid */
     uint32_t mask;
     unsigned stamp_shift;
     uint32_t oldest, count;
-    uint32_t taken; /* the number that el_stack_window_take gave last */
+    uint32_t taken;   /* the number that el_stack_window_take gave last */
     uint32_t indexed; /* how many are in `by_cpu`, which is filled only when asked for */
 } el_stack_window;
 
 void el_stack_window_free(el_stack_window *window);
 
-static inline uint8_t *el_stack_window_alike(const el_stack_window *window, int64_t stamp) {
-    return &window->stamps[(uint64_t)stamp * 0x9E3779B97F4A7C15 >> window->stamp_shift];
+static inline uint64_t el_stamp_hash(int64_t stamp) {
+    return (uint64_t)stamp * 0x9E3779B97F4A7C15;
 }
 
 /* False rules a stamp out at once, as it does for most events that have no stack. */
 static inline bool el_stack_window_may_hold(const el_stack_window *window, int64_t stamp) {
-    return window->count && *el_stack_window_alike(window, stamp);
+    return window->count && window->stamps[el_stamp_hash(stamp) >> window->stamp_shift];
+}
+
+/* The same for halves that name the idle thread or none. */
+static inline bool el_stack_window_may_hold_threadless(const el_stack_window *window,
+                                                       int64_t stamp) {
+    return window->threadless[el_stamp_hash(stamp) >> (64 - EL_THREADLESS_BITS)];
+}
+
+/* `change` is 1 or -1. */
+static inline void el_stack_window_tally(el_stack_window *window, el_owner_key key, int change) {
+    uint8_t *alike = &window->stamps[el_stamp_hash(key.stamp) >> window->stamp_shift];
+    *alike = (uint8_t)(*alike + (*alike < UINT8_MAX ? change : 0));
+    if (key.who < EL_WHO_IDLE)
+        return;
+    alike = &window->threadless[el_stamp_hash(key.stamp) >> (64 - EL_THREADLESS_BITS)];
+    *alike = (uint8_t)(*alike + (*alike < UINT8_MAX ? change : 0));
 }
 
 /* Pointers last until the next addition. */
@@ -82,8 +101,7 @@ static inline void el_stack_window_trim(el_stack_window *window) {
         const el_halves *gone = &window->ring[window->oldest & window->mask];
         if (gone->time_ns >= window->from_ns)
             return;
-        uint8_t *alike = el_stack_window_alike(window, gone->key.stamp);
-        *alike = (uint8_t)(*alike - (*alike < UINT8_MAX));
+        el_stack_window_tally(window, gone->key, -1);
         window->indexed -= window->indexed > 0;
     }
 }

@@ -115,7 +115,8 @@ static bool list_addresses(const el_stacks *stacks, const recipe *made_of, el_ad
 static bool narrow(el_stacks *stacks, const el_process *process, int64_t time_ns, el_part part,
                    whole *stack) {
     stacks->numbers.count = 0;
-    if (part != EL_UNROOTED && !el_stack_parts_append_numbers(&stacks->parts, part, &stacks->numbers))
+    if (part != EL_UNROOTED &&
+        !el_stack_parts_append_numbers(&stacks->parts, part, &stacks->numbers))
         return false;
     uint32_t index = stack->made_of.process;
     uint32_t first_slot = index * UINT32_C(0x9E3779B1) >> (32 - SPAN_MEMO_BITS);
@@ -183,7 +184,8 @@ static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t ti
         if (time_ns >= each->from_ns && (time_ns < each->until_ns || each->until_ns == INT64_MAX))
             return true;
     }
-    whole added = {made_of, newest, INT64_MIN, INT64_MAX, el_stack_parts_leaf(&stacks->parts, *first_part(&made_of))};
+    whole added = {made_of, newest, INT64_MIN, INT64_MAX,
+                   el_stack_parts_leaf(&stacks->parts, *first_part(&made_of))};
     size_t count = stacks->wholes.count;
     if (!narrow(stacks, process, time_ns, made_of.kernel, &added) ||
         !narrow(stacks, process, time_ns, made_of.user, &added) ||

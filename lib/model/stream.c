@@ -147,8 +147,9 @@ el_owner el_event_owner(const el_event *event) {
         tid = ETWL_NO_ID;
     if (names_thread && !names_process && tid != record->tid)
         pid = ETWL_NO_ID;
-    stream->owner = stream->model ? el_recall_owner(stream->model, &stream->owners, pid, tid, record->time_ns)
-                                  : (el_owner){pid, tid};
+    stream->owner = stream->model
+                        ? el_recall_owner(stream->model, &stream->owners, pid, tid, record->time_ns)
+                        : (el_owner){pid, tid};
     stream->has_owner = true;
     return stream->owner;
 }

@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-#define ALIGNMENT 64 /* which Arrow recommends */
+#define ALIGNMENT 64  /* which Arrow recommends */
+#define SHORT_TEXT 16 /* copying this much takes no call */
 #define NS_PER_TICK 100
 
 enum { VALIDITY, VALUES, TEXT, MOST_BUFFERS };
@@ -21,17 +22,35 @@ static void release(struct ArrowArray *array) {
     array->release = NULL;
 }
 
-static void set_bit(uint8_t *bits, size_t index, bool value) {
-    bits[index / 8] |= (uint8_t)(value << index % 8);
+/* From bytes that are 0 or 1. Gives the number of zeros. */
+static int64_t pack_bits(const uint8_t *flags, size_t count, uint8_t *bits) {
+    size_t ones = 0;
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+        uint64_t eight = el_load_u64(flags + at);
+        bits[at / 8] = (uint8_t)(eight * 0x0102040810204080 >> 56);
+        ones += eight * 0x0101010101010101 >> 56;
+    }
+    for (; at < count; at++) {
+        bits[at / 8] |= (uint8_t)(flags[at] << at % 8);
+        ones += flags[at];
+    }
+    return (int64_t)(count - ones);
 }
 
-static void copy_text(const el_rows *rows, size_t column, int32_t *offsets, char *text) {
+/* `text` has room for SHORT_TEXT bytes more. */
+static void copy_text(const el_cells *cells, size_t count, int32_t *offsets, char *text) {
+    size_t end = 0;
     offsets[0] = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        el_bytes cell = el_cell_bytes(rows, row, column);
-        if (cell.size)
-            memcpy(text + offsets[row], cell.data, cell.size);
-        offsets[row + 1] = offsets[row] + (int32_t)cell.size;
+    for (size_t row = 0; row < count; row++) {
+        size_t start = cells->values[row];
+        size_t size = cells->values[row + 1] - start - cells->is_known[row];
+        if (size <= SHORT_TEXT && start + SHORT_TEXT <= cells->text.size)
+            memcpy(text + end, cells->text.data + start, SHORT_TEXT);
+        else if (size)
+            memcpy(text + end, cells->text.data + start, size);
+        end += size;
+        offsets[row + 1] = (int32_t)end;
     }
 }
 
@@ -46,19 +65,20 @@ static int64_t copy_cells(const el_rows *rows, size_t column, void *const buffer
     const el_cells *cells = &rows->cells[column];
     etwl_column_type type = rows->columns[column].type;
     int64_t *numbers = buffers[VALUES];
+    uint8_t *validity = buffers[VALIDITY];
+    int64_t nulls = pack_bits(cells->is_known, rows->count, validity);
     if (cells->storage == EL_STORE_TEXT)
-        copy_text(rows, column, buffers[VALUES], buffers[TEXT]);
+        copy_text(cells, rows->count, buffers[VALUES], buffers[TEXT]);
     else if (type != ETWL_COLUMN_BOOLEAN)
         memcpy(numbers, cells->values + 1, rows->count * sizeof *numbers);
-    int64_t nulls = 0;
-    for (size_t row = 0; row < rows->count; row++) {
-        bool is_known = cells->is_known[row];
-        if (type == ETWL_COLUMN_TIME)
-            is_known = is_known && to_unix_ns(numbers[row], &numbers[row]);
-        else if (type == ETWL_COLUMN_BOOLEAN)
-            set_bit(buffers[VALUES], row, el_cell_uint(rows, row, column));
-        set_bit(buffers[VALIDITY], row, is_known);
-        nulls += !is_known;
+    for (size_t row = 0; type == ETWL_COLUMN_BOOLEAN && row < rows->count; row++)
+        if (cells->values[row + 1])
+            ((uint8_t *)buffers[VALUES])[row / 8] |= (uint8_t)(1 << row % 8);
+    for (size_t row = 0; type == ETWL_COLUMN_TIME && row < rows->count; row++) {
+        if (cells->is_known[row] && !to_unix_ns(numbers[row], &numbers[row])) {
+            validity[row / 8] &= (uint8_t) ~(1 << row % 8);
+            nulls++;
+        }
     }
     return nulls;
 }
@@ -73,7 +93,7 @@ static etwl_status export_column(const el_rows *rows, size_t column, struct Arro
     size_t bitmap_size = padded(rows->count / 8 + 1);
     size_t values_start = ALIGNMENT + bitmap_size;
     size_t text_start = values_start + padded((rows->count + 1) * sizeof(int64_t));
-    char *block = aligned_alloc(ALIGNMENT, text_start + padded(cells->text.size + 1));
+    char *block = aligned_alloc(ALIGNMENT, text_start + padded(cells->text.size + SHORT_TEXT));
     if (!block)
         return el_fail_memory(error);
     memset(block + ALIGNMENT, 0, 2 * bitmap_size); /* validity, and Booleans' values */

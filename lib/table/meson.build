@@ -1,6 +1,7 @@
 library_sources += files(
   'humane.c',
   'names.c',
+  'packed.c',
   'quantiles.c',
   'rows.c',
   'summary.c',

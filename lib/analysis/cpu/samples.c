@@ -1,13 +1,15 @@
 /* CPU samples: the table "samples" and the stack source "cpu". */
 #include "analysis/analysis.h"
+#include "etl/providers.h"
 #include "etl/sample.h"
 #include "model/sampling_span.h"
-#include "etl/providers.h"
+#include "table/packed.h"
 
 #include <inttypes.h>
 
 #define PROFILE_FLAG 0x20000002u /* PERF_PROFILE */
 #define ADDRESS_BITS 8
+#define GATHERED_ROWS 64
 #define RECORDING                                                                                  \
     "Record with 'wpr -start CPU', or 'xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile'."
 
@@ -19,14 +21,26 @@ typedef struct known_address {
     uint64_t address;
     const el_process *process;
     int64_t from_ns, until_ns;
-    el_bytes module, function;
+    el_bytes process_name, module, function;
     int64_t lone_stack_id; /* of the stack that is this address alone, or 0 */
 } known_address;
 
+/* As COLUMNS has it. */
+typedef struct row {
+    int64_t time_ns, cpu, pid, tid;
+    el_bytes process;
+    uint64_t address;
+    el_bytes module, function;
+    int64_t weight_ns, is_idle, stack_id;
+} row;
+
 typedef struct sampler {
+    row rows[GATHERED_ROWS];
+    size_t row_count;
     known_address addresses[1 << ADDRESS_BITS];
     const el_session *idle_session;
     el_owner idle_owner;
+    int64_t steady_weight_ns; /* or 0 when the interval changes */
     bool keeps_idle, weighs_gaps;
     int64_t samples, doubtful, stackless;
     EL_ARRAY(int64_t) previous_ns; /* by CPU */
@@ -66,6 +80,8 @@ static etwl_status learn_address(el_run *run, known_address *known, int64_t time
         return el_fail_memory(error);
     el_named_frames frames;
     EL_TRY(el_name_address(namer, known->process, known->address, false, time_ns, &frames, error));
+    if (known->process && known->process->name)
+        known->process_name = el_bytes_of_text(known->process->name);
     if (frames.items[0].module)
         known->module = el_bytes_of_text(frames.items[0].module->name);
     if (frames.items[0].function)
@@ -76,11 +92,10 @@ static etwl_status learn_address(el_run *run, known_address *known, int64_t time
     return ETWL_OK;
 }
 
-static void add_name(el_rows *rows, el_bytes name) {
-    if (name.data)
-        el_rows_bytes(rows, name);
-    else
-        el_rows_null(rows);
+static void hand_over_rows(el_run *run) {
+    sampler *state = run->state;
+    el_rows_add_packed(run->rows, state->rows, state->row_count, sizeof *state->rows);
+    state->row_count = 0;
 }
 
 static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sample *read,
@@ -98,15 +113,19 @@ static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sa
         EL_TRY(complete_stack(run, record, read->address, weighed, error));
         EL_TRY(el_stack_id(run->trace->stacks, weighed->stack, stack_id, error));
     }
-    el_rows_int(run->rows, record->time_ns);
-    el_rows_int(run->rows, record->cpu);
-    el_run_owner_cells(run, &weighed->owner);
-    el_rows_uint(run->rows, read->address);
-    add_name(run->rows, known->module);
-    add_name(run->rows, known->function);
-    el_rows_int(run->rows, weighed->weight);
-    el_rows_int(run->rows, read->is_idle);
-    el_rows_int(run->rows, *stack_id);
+    state->rows[state->row_count++] = (row){record->time_ns,
+                                            record->cpu,
+                                            el_packed_id(weighed->owner.pid),
+                                            el_packed_id(weighed->owner.tid),
+                                            known->process_name,
+                                            read->address,
+                                            known->module,
+                                            known->function,
+                                            weighed->weight,
+                                            read->is_idle,
+                                            *stack_id};
+    if (state->row_count == GATHERED_ROWS)
+        hand_over_rows(run);
     return ETWL_OK;
 }
 
@@ -127,8 +146,9 @@ static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *err
     el_cpu_sample read;
     if (!el_cpu_sample_read(record->type, record->payload, &read))
         return ETWL_OK;
-    el_sample weighed = {.time_ns = record->time_ns,
-                         .weight = el_cpu_sample_weight(run->model, record->time_ns)};
+    el_sample weighed = {.time_ns = record->time_ns, .weight = state->steady_weight_ns};
+    if (!weighed.weight)
+        weighed.weight = el_cpu_sample_weight(run->model, record->time_ns);
     if (state->weighs_gaps)
         EL_TRY(weigh_gap(state, record, &weighed.weight, error));
     if (read.is_idle && !state->keeps_idle)
@@ -154,6 +174,8 @@ static etwl_status begin(el_run *run, etwl_error *error) {
         run->read_from_ns = run->scope.from_ns;
         run->skips_idle_samples = !state->keeps_idle;
     }
+    if (el_sample_interval_is_steady(run->model))
+        state->steady_weight_ns = el_cpu_sample_weight(run->model, 0);
     run->machine_cpus = run->trace->survey.cpus;
     el_sampling_span span;
     EL_TRY(el_sampling_span_of(run->trace, &span, error));
@@ -169,6 +191,8 @@ static etwl_status begin(el_run *run, etwl_error *error) {
 static etwl_status end(el_run *run, etwl_error *error) {
     (void)error;
     const sampler *state = run->state;
+    if (run->rows)
+        hand_over_rows(run);
     if (!run->columns && state->stackless > state->samples / 100)
         el_text_format(run->notes,
                        "%" PRId64 " of %" PRId64

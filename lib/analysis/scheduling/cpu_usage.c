@@ -1,9 +1,9 @@
 /* The tables "cpu_usage" and "cpu_usage_summary". */
-#include "etl/sample.h"
-#include "model/sampling_span.h"
 #include "analysis/scheduling/scheduler.h"
 #include "etl/merge.h"
 #include "etl/providers.h"
+#include "etl/sample.h"
+#include "model/sampling_span.h"
 
 #define RECORDING                                                                                  \
     "Record with 'wpr -start CPU', or 'xperf -on PROC_THREAD+LOADER+CSWITCH'; "                    \

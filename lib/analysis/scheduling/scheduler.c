@@ -125,7 +125,7 @@ static bool note_running(el_scheduler *scheduler, uint32_t cpu, uint32_t tid) {
 /* A CPU's first switch tells who ran until then. */
 static bool note_first_running(el_scheduler *scheduler) {
     const el_switch *first;
-    for (size_t i = 0; (first = el_switches_first(scheduler->switches, i)); i++)
+    for (size_t i = 0; (first = el_switches_first(scheduler->switches, &i));)
         if (!note_running(scheduler, first->cpu, first->old_tid))
             return false;
     return true;
@@ -239,7 +239,8 @@ static etwl_status on_ready(el_scheduler *scheduler, const el_record *record, et
     uint32_t tid = record->tid;
     if (tid == ETWL_NO_ID && record->cpu < scheduler->running.count)
         tid = scheduler->running.items[record->cpu];
-    el_owner running = el_recall_owner(scheduler->run->model, &scheduler->owners, record->pid, tid, record->time_ns);
+    el_owner running = el_recall_owner(scheduler->run->model, &scheduler->owners, record->pid, tid,
+                                       record->time_ns);
     bool is_in_dpc = record->payload.data[AT_READY_FLAGS] & READIED_IN_DPC;
     thread->readied_ns = record->time_ns;
     thread->readying = (el_readying){is_in_dpc ? NOBODY : running, EL_NO_STACK, true, is_in_dpc};

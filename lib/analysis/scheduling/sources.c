@@ -1,6 +1,6 @@
 /* The stack sources "cpu-precise", "wait", "ready" and "thread-time". */
-#include "etl/sample.h"
 #include "analysis/scheduling/scheduler.h"
+#include "etl/sample.h"
 
 #include <inttypes.h>
 

@@ -1,15 +1,11 @@
 #include "analysis/scheduling/switches.h"
 
 #include "analysis/scheduling/lane.h"
+#include "base/tournament.h"
 
 /* Enough for 2,048 CPUs with buffers of 1 MiB. */
 #define MOST_BYTES_HELD (2048 * EL_MIB)
 #define MODE_BUFFERING 0x00000400u
-
-typedef struct head {
-    int64_t time_ns;
-    el_lane *lane;
-} head;
 
 struct el_switches {
     const etwl_trace *trace;
@@ -20,7 +16,7 @@ struct el_switches {
     EL_ARRAY(uint32_t) buffers; /* by CPU, and then by time */
     size_t buffers_read;
     EL_ARRAY(el_lane) lanes;
-    EL_ARRAY(head) heap; /* by the time of each lane's next switch */
+    el_tournament contest; /* of each lane's next switch */
     el_switch_facts facts;
 };
 
@@ -89,17 +85,14 @@ static etwl_status make_lanes(el_switches *switches, etwl_error *error) {
                    el_trace_name(switches->trace), MOST_BYTES_HELD / EL_MIB);
 }
 
-static inline bool precedes(const head *a, const head *b) {
-    return a->time_ns < b->time_ns || (a->time_ns == b->time_ns && a->lane < b->lane);
-}
-
-static int compare_heads(const void *a, const void *b) {
-    return precedes(b, a) - precedes(a, b);
-}
-
-static etwl_status advance(el_switches *switches, el_lane *lane, etwl_error *error) {
+static inline etwl_status advance(el_switches *switches, uint32_t seat, etwl_error *error) {
+    el_lane *lane = &switches->lanes.items[seat];
     size_t read_before = lane->buffers_read;
     EL_TRY(el_lane_advance(lane, &switches->reader, error));
+    if (lane->has_next)
+        el_tournament_enter(&switches->contest, seat, lane->next.time_ns, seat);
+    else
+        el_tournament_leave(&switches->contest, seat);
     if (lane->buffers_read == read_before || !switches->stage)
         return ETWL_OK;
     switches->buffers_read += lane->buffers_read - read_before;
@@ -113,15 +106,12 @@ static etwl_status start(el_switches *switches, etwl_error *error) {
     if (!switches->wanted || !list_buffers(switches))
         return el_fail_memory(error);
     EL_TRY(make_lanes(switches, error));
-    for (size_t i = 0; i < switches->lanes.count; i++) {
-        el_lane *lane = &switches->lanes.items[i];
-        EL_TRY(advance(switches, lane, error));
-        if (lane->has_next && !EL_PUSH(&switches->heap, (head){lane->next.time_ns, lane}))
-            return el_fail_memory(error);
-    }
-    EL_SORT(&switches->heap, compare_heads);
-    if (switches->heap.count)
-        switches->facts.first_ns = switches->heap.items[0].time_ns;
+    if (!el_tournament_reserve(&switches->contest, switches->lanes.count))
+        return el_fail_memory(error);
+    for (uint32_t seat = 0; seat < switches->lanes.count; seat++)
+        EL_TRY(advance(switches, seat, error));
+    if (!el_tournament_is_empty(&switches->contest))
+        switches->facts.first_ns = el_tournament_time(&switches->contest);
     else
         switches->facts.last_ns = ETWL_NO_TIME;
     return ETWL_OK;
@@ -153,37 +143,29 @@ void el_switches_close(el_switches *switches) {
     free(switches->wanted);
     free(switches->buffers.items);
     free(switches->lanes.items);
-    free(switches->heap.items);
+    free(switches->contest.nodes);
     free(switches);
-}
-
-static void replace_top(head *heap, size_t count, head moving) {
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && precedes(&heap[child + 1], &heap[child]);
-        if (!precedes(&heap[child], &moving))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moving;
 }
 
 etwl_status el_switches_next(el_switches *switches, const el_switch **now, const el_switch **next,
                              etwl_error *error) {
-    if (!switches->heap.count)
+    if (el_tournament_is_empty(&switches->contest))
         return ETWL_END;
-    head *heap = switches->heap.items;
-    el_lane *lane = heap[0].lane;
-    EL_TRY(advance(switches, lane, error));
-    head moving = lane->has_next ? (head){lane->next.time_ns, lane} : heap[--switches->heap.count];
-    replace_top(heap, switches->heap.count, moving);
+    uint32_t seat = el_tournament_seat(&switches->contest);
+    EL_TRY(advance(switches, seat, error));
+    const el_lane *lane = &switches->lanes.items[seat];
     *now = &lane->now;
     *next = lane->has_next ? &lane->next : NULL;
     return ETWL_OK;
 }
 
-const el_switch *el_switches_first(const el_switches *switches, size_t position) {
-    return position < switches->heap.count ? &switches->heap.items[position].lane->next : NULL;
+const el_switch *el_switches_first(const el_switches *switches, size_t *position) {
+    while (*position < switches->lanes.count) {
+        const el_lane *lane = &switches->lanes.items[(*position)++];
+        if (lane->has_next)
+            return &lane->next;
+    }
+    return NULL;
 }
 
 const el_switch_facts *el_switches_facts(const el_switches *switches) {

@@ -20,8 +20,9 @@ void el_switches_close(el_switches *switches);
 etwl_status el_switches_next(el_switches *switches, const el_switch **now, const el_switch **next,
                              etwl_error *error);
 
-/* Before el_switches_next: each CPU's first switch, and NULL for a `position` past the last. */
-const el_switch *el_switches_first(const el_switches *switches, size_t position);
+/* Before el_switches_next: each CPU's first switch, from a `position` that starts at 0; then NULL.
+ */
+const el_switch *el_switches_first(const el_switches *switches, size_t *position);
 
 typedef struct el_switch_facts {
     int64_t first_ns, last_ns; /* both ETWL_NO_TIME when there are no switches */

@@ -1,8 +1,8 @@
 /* Findings about CPU samples: their stacks, owners, code and symbols. */
-#include "etl/sample.h"
 #include "analysis/health/doctor/doctor.h"
 #include "base/escape.h"
 #include "etl/providers.h"
+#include "etl/sample.h"
 
 /* Shares of the samples. Sound recordings have a few of each kind. */
 #define NOTABLE_PERCENT 5
@@ -127,7 +127,8 @@ etwl_status el_sample_census_begin(el_run *run, etwl_error *error) {
     run->skips_idle_samples = true;
     census *state = ((el_doctor *)run->state)->samples = malloc(sizeof *state);
     if (state)
-        *state = (census){el_run_namer(run), find_traits(run->model), .unnamed_modules = EL_MAP(module_count, module)};
+        *state = (census){el_run_namer(run), find_traits(run->model),
+                          .unnamed_modules = EL_MAP(module_count, module)};
     return state && state->namer && state->processes ? ETWL_OK : el_fail_memory(error);
 }
 
