@@ -114,6 +114,19 @@ TEST(idle_samples_and_wpa_weights_can_be_asked_for) {
     test_close(test);
 }
 
+TEST(idle_samples_count_as_events_only_when_they_are_named) {
+    syn_trace *trace = program();
+    syn_sampled(trace, SYN_MS, 0, 0, SYN_LIST(SYN_KERNEL_BASE));
+    syn_sampled(trace, 2 * SYN_MS, 100, 101, SYN_LIST(APP));
+    test_trace *test = test_open(trace);
+    const char *const *by_process = PARAMS("by=process");
+    assert_string_equal(test_view(test, "event", NULL, NULL, "pid", by_process), "100\n");
+    assert_contains(
+        test_view(test, "event", PARAMS("name=SampleProf"), NULL, "pid self_count", by_process),
+        "\n100,1\n");
+    test_close(test);
+}
+
 TEST(histograms_do_not_depend_on_how_many_samples_are_kept) {
     enum { SAMPLES = 300000 };
     syn_trace *trace = program();
@@ -134,5 +147,6 @@ RUN_TESTS(cmocka_unit_test(histograms_do_not_depend_on_how_many_samples_are_kept
           cmocka_unit_test(events_are_counted_or_weighed),
           cmocka_unit_test(kinds_of_event_are_kept_apart),
           cmocka_unit_test(a_weight_must_be_a_number_that_the_events_have),
+          cmocka_unit_test(idle_samples_count_as_events_only_when_they_are_named),
           cmocka_unit_test(hardware_counters_are_kept_apart),
           cmocka_unit_test(idle_samples_and_wpa_weights_can_be_asked_for))
