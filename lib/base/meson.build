@@ -2,6 +2,7 @@ library_sources += files(
   'arena.c',
   'array.c',
   'bytes.c',
+  'decimal.c',
   'error.c',
   'escape.c',
   'file.c',

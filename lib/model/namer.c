@@ -6,7 +6,9 @@
 #include "model/il_maps.h"
 #include "symbols/locator.h"
 
-#define RECENT_BITS 13
+#define FEWEST_RECENT_BITS 12
+#define MOST_RECENT_BITS 17
+#define LOOKS_A_CLASH 16 /* with fewer, the recents get more room */
 
 const etwl_parameter EL_NAMING_PARAMETERS[] = {EL_NAMING_PARAMETER_LIST, {0}};
 
@@ -35,6 +37,8 @@ struct el_namer {
     el_map places;
     el_map answers;  /* of `recent`; only with a callback, whose answers cannot be had again */
     recent *recents; /* or else these, by their hashes */
+    unsigned recent_bits;
+    size_t looks, clashes;
     uint32_t frame_count;
     el_il_maps *il_maps; /* read when first needed */
     el_interner texts;
@@ -293,22 +297,43 @@ static etwl_status name_code(el_namer *namer, const el_code *code, uint64_t addr
     return ETWL_OK;
 }
 
+/* Forgets them all. False when out of memory. */
+static bool enlarge_recents(el_namer *namer) {
+    unsigned bits = namer->recents ? namer->recent_bits + 1 : FEWEST_RECENT_BITS;
+    recent *recents = calloc((size_t)1 << bits, sizeof *recents);
+    if (!recents)
+        return false;
+    free(namer->recents);
+    namer->recents = recents;
+    namer->recent_bits = bits;
+    return true;
+}
+
+/* Every new process brings its own addresses, so only clashes within one show a lack of room. */
+static bool is_crowded(el_namer *namer) {
+    if (namer->clashes < (size_t)1 << namer->recent_bits >> 2)
+        return false;
+    bool is_often = namer->looks < LOOKS_A_CLASH * namer->clashes;
+    namer->looks = namer->clashes = 0;
+    return is_often && namer->recent_bits < MOST_RECENT_BITS;
+}
+
 /* One that is not of this address has an empty span. NULL when out of memory. */
 static inline recent *find_recent(el_namer *namer, const el_process *process, uint64_t address,
                                   bool is_return) {
     recent wanted = {{address, process ? process->index : EL_NOT_FOUND, is_return}};
-    if (!namer->recents) {
-        if (el_symbols_hook(namer->trace->symbols)->callback)
-            return el_map_insert(&namer->answers, &wanted.key, NULL);
-        namer->recents = calloc((size_t)1 << RECENT_BITS, sizeof *namer->recents);
-        if (!namer->recents)
-            return NULL;
-    }
+    if (!namer->recents && el_symbols_hook(namer->trace->symbols)->callback)
+        return el_map_insert(&namer->answers, &wanted.key, NULL);
+    if ((!namer->recents || is_crowded(namer)) && !enlarge_recents(namer))
+        return NULL;
     uint64_t mixed = address + ((uint64_t)wanted.key.process << 20) + ((uint64_t)is_return << 19);
-    recent *found = &namer->recents[mixed * 0x9E3779B97F4A7C15 >> (64 - RECENT_BITS)];
+    recent *found = &namer->recents[mixed * 0x9E3779B97F4A7C15 >> (64 - namer->recent_bits)];
+    namer->looks++;
     if (found->key.address != address || found->key.process != wanted.key.process ||
-        found->key.is_return != is_return)
+        found->key.is_return != is_return) {
+        namer->clashes += found->frames.count && found->key.process == wanted.key.process;
         *found = wanted;
+    }
     return found;
 }
 
