@@ -40,13 +40,17 @@ typedef struct kept_sample {
 
 /* The list that a recent sample with one label had. */
 typedef struct label_memo {
-    const char *label; /* our copy, or NULL */
-    uint32_t list;     /* as in a key */
+    const char *label;   /* our copy, or NULL */
+    const char *lasting; /* the source's own, if that never changes */
+    uint32_t list;       /* as in a key */
 } label_memo;
 
 typedef struct thread_memo {
     el_owner owner;
     uint32_t number; /* plus 1; or 0 */
+    el_stack stack;  /* with the next two, of its latest sum */
+    uint32_t labels;
+    uint32_t sum; /* a position plus 1; or 0 */
 } thread_memo;
 
 typedef EL_ARRAY(uint32_t) number_list;
@@ -96,7 +100,8 @@ void el_collector_free(el_collector *collector) {
     free(collector);
 }
 
-static uint32_t number_thread(el_collector *collector, const el_owner *owner) {
+static __attribute__((noinline)) uint32_t number_thread(el_collector *collector,
+                                                        const el_owner *owner) {
     known_thread wanted = {{owner->pid, owner->tid,
                             owner->process ? owner->process->index : EL_NOT_FOUND,
                             owner->thread ? owner->thread->index : EL_NOT_FOUND}};
@@ -114,11 +119,15 @@ static uint32_t number_thread(el_collector *collector, const el_owner *owner) {
     return known ? known->number : EL_NOT_FOUND;
 }
 
+static inline label_memo *memo_of_label(el_collector *collector, const char *label) {
+    return &collector->recent_labels[(uintptr_t)label * 0x9E3779B97F4A7C15 >> (64 - MEMO_BITS)];
+}
+
 /* 0 when out of memory. */
-static uint32_t number_labels(el_collector *collector, const el_sample *sample) {
+static __attribute__((noinline)) uint32_t number_labels(el_collector *collector,
+                                                        const el_sample *sample) {
     const char *first = sample->labels[0];
-    label_memo *memo =
-        &collector->recent_labels[el_hash_pair((uintptr_t)first, 0) >> (64 - MEMO_BITS)];
+    label_memo *memo = memo_of_label(collector, first);
     if (sample->label_count == 1 && memo->label && strcmp(first, memo->label) == 0)
         return memo->list;
     number_list *list = &collector->scratch;
@@ -131,19 +140,29 @@ static uint32_t number_labels(el_collector *collector, const el_sample *sample) 
     el_bytes numbers = el_bytes_of(list->items, list->count * sizeof *list->items);
     uint32_t number = el_intern(&collector->label_lists, numbers) + 1;
     if (number && sample->label_count == 1)
-        *memo = (label_memo){el_interned_text(&collector->labels, list->items[0]), number};
+        *memo = (label_memo){el_interned_text(&collector->labels, list->items[0]),
+                             sample->has_lasting_labels ? first : NULL, number};
     return number;
 }
 
+static inline thread_memo *memo_of(el_collector *collector, const el_owner *owner) {
+    return &collector->recent_threads[(owner->tid >> 2) % (1u << MEMO_BITS)];
+}
+
 /* False when out of memory. */
-static inline bool key_of(el_collector *collector, const el_sample *sample, sum_key *key) {
+static inline __attribute__((always_inline)) bool key_of(el_collector *collector,
+                                                         const el_sample *sample, sum_key *key) {
     const el_owner *owner = &sample->owner;
-    thread_memo *memo = &collector->recent_threads[(owner->tid >> 2) % (1u << MEMO_BITS)];
+    thread_memo *memo = memo_of(collector, owner);
     if (!memo->number || memo->owner.tid != owner->tid || memo->owner.pid != owner->pid ||
         memo->owner.thread != owner->thread || memo->owner.process != owner->process)
         *memo = (thread_memo){*owner, number_thread(collector, owner) + 1};
-    *key = (sum_key){sample->stack, memo->number - 1,
-                     sample->label_count ? number_labels(collector, sample) : 0};
+    *key = (sum_key){sample->stack, memo->number - 1};
+    if (sample->label_count) {
+        const label_memo *known = memo_of_label(collector, sample->labels[0]);
+        bool is_known = sample->label_count == 1 && known->lasting == sample->labels[0];
+        key->labels = is_known ? known->list : number_labels(collector, sample);
+    }
     return memo->number && (key->labels || !sample->label_count);
 }
 
@@ -161,10 +180,24 @@ static bool keep(el_collector *collector, const el_sample *sample, int64_t count
                    (kept_sample){sample->time_ns, sample->weight, (uint32_t)count, position});
 }
 
+static inline uint32_t position_of(const el_collector *collector, const sum *total) {
+    return (uint32_t)(total - (const sum *)el_map_at(&collector->sums, 0));
+}
+
 /* NULL when out of memory. */
 static sum *sum_of(el_collector *collector, const el_sample *sample) {
     sum_key key;
-    return key_of(collector, sample, &key) ? el_map_insert(&collector->sums, &key, NULL) : NULL;
+    if (!key_of(collector, sample, &key))
+        return NULL;
+    /* A thread tends to wait, or to work, at one place again and again. */
+    thread_memo *memo = memo_of(collector, &sample->owner);
+    if (memo->sum && memo->stack == key.stack && memo->labels == key.labels)
+        return (sum *)el_map_at(&collector->sums, 0) + (memo->sum - 1);
+    sum *total = el_map_insert(&collector->sums, &key, NULL);
+    memo->stack = key.stack;
+    memo->labels = key.labels;
+    memo->sum = total ? position_of(collector, total) + 1 : 0;
+    return total;
 }
 
 etwl_status el_collector_add(void *context, const el_sample *sample, etwl_error *error) {
@@ -173,7 +206,7 @@ etwl_status el_collector_add(void *context, const el_sample *sample, etwl_error 
     int64_t count = sample->count ? sample->count : 1;
     if (!total)
         return el_fail_memory(error);
-    uint32_t position = (uint32_t)(total - (sum *)el_map_at(&collector->sums, 0));
+    uint32_t position = position_of(collector, total);
     if (!keep(collector, sample, count, position))
         return el_fail_memory(error);
     if (collector->slices && !el_slices_add(collector->slices, position, &total->latest_slice,

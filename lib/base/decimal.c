@@ -32,7 +32,8 @@ static el_uint128 power_of_ten(int exponent) {
 /* Of mantissa / 2^shift. */
 static int exponent_of(uint64_t mantissa, unsigned shift) {
     int exponent = SMALLEST_EXPONENT;
-    for (el_uint128 whole = mantissa * power_of_ten(-SMALLEST_EXPONENT) >> shift, bound = 10; whole >= bound; bound *= 10)
+    for (el_uint128 whole = mantissa * power_of_ten(-SMALLEST_EXPONENT) >> shift, bound = 10;
+         whole >= bound; bound *= 10)
         exponent++;
     return exponent;
 }
@@ -83,7 +84,8 @@ bool el_text_add_decimal(el_text *text, double value) {
     uint64_t leading_one = UINT64_C(1) << MANTISSA_BITS;
     decimal number = {0};
     if (bits && !(size >= SMALLEST && size < TOO_LARGE &&
-                  find_digits(leading_one | bits % leading_one, EXPONENT_BIAS - (unsigned)(bits >> MANTISSA_BITS), &number)))
+                  find_digits(leading_one | bits % leading_one,
+                              EXPONENT_BIAS - (unsigned)(bits >> MANTISSA_BITS), &number)))
         return false;
     if (signbit(value))
         el_text_add_char(text, '-');

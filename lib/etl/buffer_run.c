@@ -4,8 +4,11 @@
 #include "etl/sample.h"
 #include "etl/walk.h"
 
-#define UNWANTED UINT32_MAX
-#define UNLESS_IDLE (UINT32_C(1) << 31) /* beside the number of a type of sample */
+/* Marks beside a type's number. */
+#define UNWANTED (UINT32_C(1) << 31)
+#define UNLESS_IDLE (UINT32_C(1) << 30)
+#define IN_ROWS (UINT32_C(1) << 29) /* its records mostly follow one another */
+#define NUMBER_MASK (IN_ROWS - 1)
 
 static bool is_sparse(const el_survey *survey, const el_selection *selection) {
     uint64_t all = 0;
@@ -62,10 +65,12 @@ add_type(el_run_reader *reader, const el_buffer *buffer, uint32_t number, etwl_e
                                             reader->classifier.types.items[reader->types.count]);
         if (type == EL_NOT_FOUND)
             return fail_changed(reader->survey, buffer, error);
-        bool is_thinned =
-            reader->selection->skips_idle_samples && el_is_cpu_sample(&reader->survey->types[type]);
-        if (!EL_PUSH(&reader->types,
-                     wanted && !wanted[type] ? UNWANTED : type | (is_thinned ? UNLESS_IDLE : 0)))
+        uint32_t marks = wanted && !wanted[type] ? UNWANTED : 0;
+        if (el_is_cpu_sample(&reader->survey->types[type]))
+            marks |= IN_ROWS | (reader->selection->skips_idle_samples ? UNLESS_IDLE : 0);
+        if (reader->survey->tallies[type].count > reader->survey->events / 4 * 3)
+            marks |= IN_ROWS;
+        if (!EL_PUSH(&reader->types, type | marks))
             return el_fail_memory(error);
     }
     return ETWL_OK;
@@ -86,44 +91,72 @@ typedef struct listing {
     int64_t buffer_stamp;
     el_run_entry *entries; /* with room for all */
     size_t count;
+    bool is_unsorted;
 } listing;
+
+typedef struct cursor {
+    const uint8_t *start, *at;
+    int64_t stamp;
+    el_run_entry *entry; /* its time is a raw stamp as yet */
+} cursor;
+
+static inline void take_record(cursor *place, el_step step, size_t length, uint32_t type,
+                               bool is_wanted) {
+    place->stamp = el_step_stamp(step, place->at, place->stamp);
+    /* With no branch, as wanted records and others may come in any order. */
+    *place->entry =
+        (el_run_entry){place->stamp, (uint32_t)(place->at - place->start), type & NUMBER_MASK};
+    place->entry += is_wanted;
+    place->at += length;
+}
+
+static inline void take_row(cursor *place, el_step step, size_t length, uint32_t count,
+                            uint32_t type, size_t pointer_size) {
+    if ((type & UNWANTED) && el_step_stamp(step, place->at + (count - 1) * length, 0)) {
+        place->at += (count - 1) * length;
+        count = 1;
+    }
+    for (; count; count--)
+        take_record(place, step, length, type,
+                    !(type & UNWANTED) &&
+                        (!(type & UNLESS_IDLE) ||
+                         el_is_busy_sample(el_step_payload(step, place->at), pointer_size)));
+}
 
 static etwl_status list_entries(el_run_reader *reader, listing *list, etwl_error *error) {
     const el_survey *survey = reader->survey;
     const el_clock clock = survey->sessions.items[list->buffer->session]->clock;
-    int64_t stamp = el_opening_stamp(list->records, &clock, list->buffer_stamp);
-    el_run_entry *entry = list->entries;
-    const uint8_t *start = list->records.data;
-    const uint8_t *end = start + list->records.size;
-    const uint8_t *at = start;
+    const uint8_t *end = list->records.data + list->records.size;
+    cursor place = {list->records.data, list->records.data,
+                    el_opening_stamp(list->records, &clock, list->buffer_stamp), list->entries};
     for (uint32_t events = list->events; events;) {
-        el_step step = el_step_over(&reader->classifier, at, (size_t)(end - at));
+        size_t left = (size_t)(end - place.at);
+        el_step step = el_step_over(&reader->classifier, place.at, left);
         if (step.end != EL_WALK_ON)
             return step.end == EL_WALK_FAILED ? el_classifier_failure(&reader->classifier, error)
                                               : fail_changed(survey, list->buffer, error);
         if (step.type >= reader->types.count)
             EL_TRY(add_type(reader, list->buffer, step.type, error));
         uint32_t type = reader->types.items[step.type];
-        size_t length = el_step_length(step, (size_t)(end - at));
-        __builtin_prefetch(at + EL_WALK_AHEAD);
-        uint32_t count = el_step_count_repeats(step, at, length, (size_t)(end - at), events);
-        events -= count;
-        if (type == UNWANTED && el_step_stamp(step, at + (count - 1) * length, 0)) {
-            at += count * length;
-            stamp = el_step_stamp(step, at - length, stamp);
-            continue;
-        }
-        for (; count; count--, at += length) {
-            stamp = el_step_stamp(step, at, stamp);
-            if (type < UNLESS_IDLE ||
-                (type != UNWANTED &&
-                 el_is_busy_sample(el_step_payload(step, at),
-                                   survey->types[type - UNLESS_IDLE].pointer_size)))
-                *entry++ = (el_run_entry){el_clock_time(&clock, stamp), (uint32_t)(at - start),
-                                          type & ~UNLESS_IDLE};
+        size_t length = el_step_length(step, left);
+        __builtin_prefetch(place.at + EL_WALK_AHEAD);
+        if (type & IN_ROWS) {
+            uint32_t count = el_step_count_repeats(step, place.at, length, left, events);
+            take_row(&place, step, length, count, type,
+                     survey->types[type & NUMBER_MASK].pointer_size);
+            events -= count;
+        } else {
+            take_record(&place, step, length, type, !(type & UNWANTED));
+            events--;
         }
     }
-    list->count = (size_t)(entry - list->entries);
+    list->count = (size_t)(place.entry - list->entries);
+    int64_t previous_ns = INT64_MIN;
+    for (el_run_entry *entry = list->entries; entry < place.entry; entry++) {
+        entry->time_ns = el_clock_time(&clock, entry->time_ns);
+        list->is_unsorted |= entry->time_ns < previous_ns;
+        previous_ns = entry->time_ns;
+    }
     return ETWL_OK;
 }
 
@@ -138,14 +171,6 @@ static size_t keep_time_range(const el_selection *selection, const el_buffer *bu
         if (entries[i].time_ns >= selection->from_ns && entries[i].time_ns <= last_ns)
             entries[kept++] = entries[i];
     return kept;
-}
-
-static void sort_entries(el_run_entry *entries, size_t count) {
-    size_t sorted = 1;
-    while (sorted < count && entries[sorted - 1].time_ns <= entries[sorted].time_ns)
-        sorted++;
-    if (sorted < count)
-        qsort(entries, count, sizeof *entries, compare_entries);
 }
 
 static etwl_status copy_entries(const el_run_entry *entries, el_buffer_run *run,
@@ -178,7 +203,8 @@ static etwl_status list_in_order(el_run_reader *reader, listing *list, el_buffer
     run->records = list->records;
     run->entries.count =
         keep_time_range(reader->selection, list->buffer, list->entries, list->count);
-    sort_entries(list->entries, run->entries.count);
+    if (list->is_unsorted)
+        qsort(list->entries, run->entries.count, sizeof *list->entries, compare_entries);
     return ETWL_OK;
 }
 

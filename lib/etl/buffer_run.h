@@ -33,8 +33,10 @@ typedef struct el_buffer_run {
 } el_buffer_run;
 
 /* The record of one of the run's entries. It points into the run. */
-static inline void el_run_record(const el_buffer_run *run, const el_run_entry *entry,
-                                 const el_survey *survey, el_record *record) {
+static inline __attribute__((always_inline)) void el_run_record(const el_buffer_run *run,
+                                                                const el_run_entry *entry,
+                                                                const el_survey *survey,
+                                                                el_record *record) {
     const uint8_t *bytes = run->records.data + entry->offset;
     el_shape shape = el_shape_again(bytes, run->records.size - entry->offset);
     el_shape_fill(bytes, &shape, record);
@@ -54,7 +56,7 @@ typedef struct el_run_reader {
     el_text stored, plain;          /* the buffer that they are copied from */
     EL_ARRAY(el_run_entry) entries; /* of that buffer */
     el_classifier classifier;
-    EL_ARRAY(uint32_t) types; /* the survey's number for each of the classifier's, or a mark */
+    EL_ARRAY(uint32_t) types; /* the survey's number for each of the classifier's, with marks */
 } el_run_reader;
 
 void el_run_reader_init(el_run_reader *reader, const el_survey *survey,

@@ -6,7 +6,7 @@
 #define BYTES_AHEAD EL_MIB
 /* Reading empties the processor's cache. Small runs come in long bursts, so that whoever takes
  * them keeps its tables there in between. */
-#define SPARSE_BYTES_AHEAD (16 * EL_MIB)
+#define SPARSE_BYTES_AHEAD (4 * EL_MIB)
 #define MOST_THREADS 4 /* more would outrun the one that merges */
 #define BYTES_PER_THREAD EL_MIB
 

@@ -142,7 +142,7 @@ bool el_scope_has_process(const el_scope *scope, const el_owner *owner) {
                           : is_among(scope->pids.items, scope->pids.count, owner->pid);
 }
 
-bool el_scope_has_owner(const el_scope *scope, const el_owner *owner) {
+bool el_scope_has_chosen_owner(const el_scope *scope, const el_owner *owner) {
     return el_scope_has_process(scope, owner) &&
            (!scope->tids.count || is_among(scope->tids.items, scope->tids.count, owner->tid));
 }

@@ -32,7 +32,12 @@ static inline bool el_scope_has_time(const el_scope *scope, int64_t time_ns) {
 
 /* Ignores the thread filter, for rows that belong to a whole process. */
 bool el_scope_has_process(const el_scope *scope, const el_owner *owner);
-bool el_scope_has_owner(const el_scope *scope, const el_owner *owner);
+bool el_scope_has_chosen_owner(const el_scope *scope, const el_owner *owner);
+
+static inline bool el_scope_has_owner(const el_scope *scope, const el_owner *owner) {
+    return (!scope->filters_processes && !scope->tids.count) ||
+           el_scope_has_chosen_owner(scope, owner);
+}
 
 static inline bool el_scope_has(const el_scope *scope, int64_t time_ns, const el_owner *owner) {
     return el_scope_has_time(scope, time_ns) && el_scope_has_owner(scope, owner);

@@ -55,12 +55,14 @@ TEST(doubles_are_spelled_as_printf_does) {
     size_t quick = 0;
     for (size_t i = 0; i < ROUNDS; i++) {
         double fraction = 1 + (double)(test_random(&seed) >> 12) / 0x1p52;
-        check_decimal(&text, ldexp(i % 2 ? fraction : -fraction, (int)(test_random(&seed) % 76) - 22));
-        quick += check_decimal(&text, 100.0 * (double)(test_random(&seed) % 1000) / (double)(1 + test_random(&seed) % 100000));
+        check_decimal(&text,
+                      ldexp(i % 2 ? fraction : -fraction, (int)(test_random(&seed) % 76) - 22));
+        quick += check_decimal(&text, 100.0 * (double)(test_random(&seed) % 1000) /
+                                          (double)(1 + test_random(&seed) % 100000));
     }
     assert_in_range(quick, ROUNDS - ROUNDS / 100, ROUNDS);
     el_text_free(&text);
 }
 
 RUN_TESTS(cmocka_unit_test(doubles_are_spelled_as_printf_does),
-cmocka_unit_test(numbers_are_written_as_printf_writes_them))
+          cmocka_unit_test(numbers_are_written_as_printf_writes_them))

@@ -28,6 +28,12 @@ etwl_status el_key_names_add(el_key_names *names, uint64_t key, int64_t time_ns,
                              el_name_change change, const char *name, etwl_error *error) {
     if (!key || !*name)
         return ETWL_OK;
+    /* A rundown mostly lists what is known already. */
+    el_neighbours around = el_holders_around(&names->changes, (el_scoped_id){key}, time_ns);
+    const naming *known = around.before && !around.after ? around.before->item : NULL;
+    if (known && known->change != EL_NAME_ENDS && change != EL_NAME_ENDS &&
+        strcmp(known->name, name) == 0)
+        return ETWL_OK;
     naming *added = el_arena_alloc(&names->arena, 1, sizeof *added);
     if (!added)
         return el_fail_memory(error);

@@ -63,7 +63,8 @@ static etwl_status read_buffer(el_lane *lane, el_run_reader *reader, etwl_error 
     return el_run_read(reader, lane->buffers[position], lane->run, error);
 }
 
-static inline void take_record(el_buffer_run *run, const el_survey *survey, el_record *record) {
+static inline __attribute__((always_inline)) void
+take_record(el_buffer_run *run, const el_survey *survey, el_record *record) {
     const el_run_entry *entry = &run->entries.items[run->next++];
     /* The other lanes have had the cache since this buffer was read. */
     if (run->next + PREFETCHED < run->entries.count)
@@ -72,7 +73,8 @@ static inline void take_record(el_buffer_run *run, const el_survey *survey, el_r
 }
 
 /* Reads into `next`. ETWL_END after the last. */
-static etwl_status read_switch(el_lane *lane, el_run_reader *reader, etwl_error *error) {
+static __attribute__((noinline)) etwl_status read_any_switch(el_lane *lane, el_run_reader *reader,
+                                                             etwl_error *error) {
     for (;;) {
         if (el_reader_left(&lane->batch.entries)) {
             if (el_switch_batch_next(&lane->batch, &lane->next))
@@ -92,6 +94,19 @@ static etwl_status read_switch(el_lane *lane, el_run_reader *reader, etwl_error 
             return ETWL_END;
         }
     }
+}
+
+/* The same, with a short way for a full record in the buffer at hand. */
+static inline etwl_status read_switch(el_lane *lane, el_run_reader *reader, etwl_error *error) {
+    el_buffer_run *run = lane->run;
+    if (run && run->next < run->entries.count && !el_reader_left(&lane->batch.entries)) {
+        el_record record;
+        take_record(run, reader->survey, &record);
+        if (record.type->opcode != EL_OPCODE_SWITCH_BATCH && el_switch_read(&record, &lane->next))
+            return ETWL_OK;
+        run->next--;
+    }
+    return read_any_switch(lane, reader, error);
 }
 
 /* Files that overlap hold the same switches twice. */

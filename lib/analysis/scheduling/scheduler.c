@@ -13,6 +13,7 @@
 #define LEGACY_SWITCH_FLAG 0x10u      /* EVENT_TRACE_FLAG_CSWITCH */
 #define LEGACY_DISPATCHER_FLAG 0x800u /* EVENT_TRACE_FLAG_DISPATCHER */
 
+#define RECENT_THREADS 4096
 #define AT_READY_FLAGS 6
 #define READIED_IN_DPC 0x1u
 
@@ -46,7 +47,8 @@ struct el_scheduler {
     bool has_stacks;
 
     el_map threads;
-    EL_ARRAY(uint32_t) running; /* the tid on each CPU, or ETWL_NO_ID */
+    uint32_t recent_threads[RECENT_THREADS]; /* positions in those, by a part of the tid */
+    EL_ARRAY(uint32_t) running;              /* the tid on each CPU, or ETWL_NO_ID */
     el_owner idle;
     el_owner_memos owners;
     int64_t blind_until_ns; /* any thread may have had an unrecorded turn before this */
@@ -94,11 +96,18 @@ static etwl_status open_others(el_scheduler *scheduler, etwl_error *error) {
 }
 
 /* NULL when out of memory. */
-static thread_state *state_of(el_scheduler *scheduler, uint32_t tid) {
+static inline thread_state *state_of(el_scheduler *scheduler, uint32_t tid) {
+    uint32_t *recent = &scheduler->recent_threads[(tid >> 2) % RECENT_THREADS];
+    thread_state *all = (thread_state *)scheduler->threads.entries;
+    if (*recent < scheduler->threads.count && all[*recent].tid == tid)
+        return &all[*recent];
     bool is_new;
     thread_state *thread = el_map_insert(&scheduler->threads, &tid, &is_new);
-    if (thread && is_new)
+    if (!thread)
+        return NULL;
+    if (is_new)
         thread->left_ns = thread->readied_ns = ETWL_NO_TIME;
+    *recent = (uint32_t)(thread - (thread_state *)scheduler->threads.entries);
     return thread;
 }
 
@@ -114,8 +123,8 @@ static bool list_threads(el_scheduler *scheduler) {
     return true;
 }
 
-static bool note_running(el_scheduler *scheduler, uint32_t cpu, uint32_t tid) {
-    while (scheduler->running.count <= cpu)
+static inline bool note_running(el_scheduler *scheduler, uint32_t cpu, uint32_t tid) {
+    while (__builtin_expect(scheduler->running.count <= cpu, 0))
         if (!EL_PUSH(&scheduler->running, ETWL_NO_ID))
             return false;
     scheduler->running.items[cpu] = tid;

@@ -36,8 +36,8 @@ static bool clip(const el_run *run, int64_t from_ns, int64_t to_ns, el_sample *s
     return sample->weight > 0;
 }
 
-static etwl_status find_stack(el_run *run, const el_turn *turn, el_stack *stack,
-                              etwl_error *error) {
+static inline etwl_status find_stack(el_run *run, const el_turn *turn, el_stack *stack,
+                                     etwl_error *error) {
     weigher *state = run->state;
     if (state->uses_readying_stack)
         *stack = turn->readying.stack;
@@ -67,6 +67,7 @@ static etwl_status weigh_absence(el_run *run, const el_turn *turn, int64_t lengt
     EL_TRY(find_stack(run, turn, &sample.stack, error));
     const char *reason = el_wait_reason_name(turn->reason);
     sample.labels = &reason;
+    sample.has_lasting_labels = true;
     sample.label_count = reason && (state->shows_reasons || sample.stack == EL_NO_STACK);
     return el_run_sample(run, &sample, error);
 }
@@ -80,8 +81,11 @@ static etwl_status weigh_ready(el_run *run, const el_turn *turn, etwl_error *err
 }
 
 static etwl_status charge_until(el_run *run, uncharged *left, int64_t time_ns, etwl_error *error) {
-    el_sample sample = {
-        .owner = left->owner, .stack = left->stack, .labels = &RUNNING_LABEL, .label_count = 1};
+    el_sample sample = {.owner = left->owner,
+                        .stack = left->stack,
+                        .labels = &RUNNING_LABEL,
+                        .label_count = 1,
+                        .has_lasting_labels = true};
     bool has_time = clip(run, left->from_ns, time_ns, &sample);
     left->from_ns = time_ns;
     return has_time ? el_run_sample(run, &sample, error) : ETWL_OK;
@@ -115,7 +119,10 @@ static etwl_status finish_run(el_run *run, uint32_t cpu, etwl_error *error) {
 
 static etwl_status weigh_thread_time(el_run *run, const el_turn *turn, etwl_error *error) {
     weigher *state = run->state;
-    el_sample blocked = {.owner = turn->owner, .labels = &BLOCKED_LABEL, .label_count = 1};
+    el_sample blocked = {.owner = turn->owner,
+                         .labels = &BLOCKED_LABEL,
+                         .label_count = 1,
+                         .has_lasting_labels = true};
     EL_TRY(find_stack(run, turn, &blocked.stack, error));
     if (clip(run, el_turn_left_ns(turn), turn->start_ns, &blocked))
         EL_TRY(el_run_sample(run, &blocked, error));
