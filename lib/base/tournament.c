@@ -8,7 +8,7 @@ bool el_tournament_reserve(el_tournament *tournament, size_t seats) {
     el_tournament grown = {.seats = 1};
     while (grown.seats < seats)
         grown.seats *= 2;
-    grown.nodes = seats < UINT32_MAX / 2 ? malloc(2 * grown.seats * sizeof *grown.nodes) : NULL;
+    grown.nodes = seats < UINT32_MAX / 2 ? calloc(2 * grown.seats, sizeof *grown.nodes) : NULL;
     if (!grown.nodes)
         return false;
     for (size_t i = 0; i < 2 * grown.seats; i++)

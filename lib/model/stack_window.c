@@ -84,10 +84,11 @@ static __attribute__((noinline)) bool grow(el_stack_window *window) {
         el_stack_window_free(&grown);
         return false;
     }
-    for (uint32_t i = 0; window->ring && i < window->count; i++)
-        append(&grown, &window->ring[(window->oldest + i) & window->mask]);
-    el_stack_window_free(window);
+    el_stack_window old = *window;
     *window = grown;
+    for (uint32_t i = 0; old.ring && i < old.count; i++)
+        append(window, &old.ring[(old.oldest + i) & old.mask]);
+    el_stack_window_free(&old);
     return true;
 }
 
@@ -96,7 +97,7 @@ el_halves *el_stack_window_add(el_stack_window *window, el_owner_key key, int64_
     el_halves *halves = el_stack_window_find(window, key);
     if (halves)
         return halves;
-    if (window->count == window->mask && !grow(window))
+    if ((!window->ring || window->count == window->mask) && !grow(window))
         return NULL;
     return append(window, &(el_halves){key, time_ns, .cpu = (uint16_t)cpu});
 }
