@@ -67,25 +67,31 @@ static inline el_halves *append(el_stack_window *window, const el_halves *added)
     return halves;
 }
 
+/* Makes an empty window of the new size, and leaves the old memory to the caller. */
+static bool start_anew(el_stack_window *window, unsigned bits) {
+    size_t size = (size_t)1 << bits;
+    window->ring = malloc(size * sizeof *window->ring);
+    window->by_key = calloc(size, sizeof *window->by_key);
+    window->by_cpu = calloc(size, sizeof *window->by_cpu);
+    window->stamps = calloc(size, 1 << STAMP_BITS);
+    memset(window->threadless, 0, sizeof window->threadless);
+    window->mask = (uint32_t)size - 1;
+    window->stamp_shift = 64 - bits - STAMP_BITS;
+    window->oldest = 1;
+    window->count = window->taken = window->indexed = 0;
+    return window->ring && window->by_key && window->by_cpu && window->stamps;
+}
+
 static __attribute__((noinline)) bool grow(el_stack_window *window) {
     unsigned bits = window->ring ? (unsigned)__builtin_popcount(window->mask) + 1 : FIRST_BITS;
     if (bits > MOST_BITS)
         return false;
-    size_t size = (size_t)1 << bits;
-    el_stack_window grown = {.from_ns = window->from_ns,
-                             .ring = malloc(size * sizeof *grown.ring),
-                             .by_key = calloc(size, sizeof *grown.by_key),
-                             .by_cpu = calloc(size, sizeof *grown.by_cpu),
-                             .stamps = calloc(size, 1 << STAMP_BITS),
-                             .mask = (uint32_t)size - 1,
-                             .stamp_shift = 64 - bits - STAMP_BITS,
-                             .oldest = 1};
-    if (!grown.ring || !grown.by_key || !grown.by_cpu || !grown.stamps) {
-        el_stack_window_free(&grown);
+    el_stack_window old = *window;
+    if (!start_anew(window, bits)) {
+        el_stack_window_free(window);
+        *window = old;
         return false;
     }
-    el_stack_window old = *window;
-    *window = grown;
     for (uint32_t i = 0; old.ring && i < old.count; i++)
         append(window, &old.ring[(old.oldest + i) & old.mask]);
     el_stack_window_free(&old);
