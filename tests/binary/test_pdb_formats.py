@@ -228,7 +228,8 @@ def test_random_damage_gives_a_result_or_an_error(etwlens, app, tmp_path, kind):
     chance, path, refused = random.Random(3), tmp_path / "damaged", 0
     for _ in range(60):
         data = bytearray(sound)
-        for _ in range(len(data) >> chance.randrange(4, 11)):
+        # From one byte up: the files differ from run to run, and heavy damage may spoil all.
+        for _ in range(1 + (len(data) >> chance.randrange(4, 18))):
             data[chance.randrange(len(data))] = chance.randrange(256)
         path.write_bytes(data)
         command = [etwlens.path, "symbols", "--lookup", path, "--signatures", *map(hex, CODE[::16])]
