@@ -2,24 +2,7 @@
 #ifndef EL_ETL_BUFFER_RUN_H
 #define EL_ETL_BUFFER_RUN_H
 
-#include "etl/classifier.h"
-#include "etl/survey.h"
-
-/* Which records a pass wants. */
-typedef struct el_selection {
-    const bool *wanted;     /* one a type; NULL for all */
-    int64_t from_ns, to_ns; /* `to_ns` is exclusive, unless it is INT64_MAX */
-    bool skips_idle_samples;
-} el_selection;
-
-/* Whether a buffer's excerpt holds all that is wanted of it. */
-bool el_selection_is_excerpted(const el_survey *survey, const el_selection *selection);
-
-typedef struct el_run_entry {
-    int64_t time_ns;
-    uint32_t offset; /* in `records` */
-    uint32_t type;
-} el_run_entry;
+#include "etl/listing.h"
 
 typedef struct el_buffer_run {
     uint32_t buffer; /* its position in the survey */
@@ -49,14 +32,11 @@ static inline __attribute__((always_inline)) void el_run_record(const el_buffer_
 
 /* For one thread. */
 typedef struct el_run_reader {
-    const el_survey *survey;
-    const el_selection *selection;
-    bool takes_excerpts;
+    el_lister lister;
+    bool takes_excerpts;            /* where there is one, it holds all that is wanted */
     bool is_sparse;                 /* few records are wanted, so runs get copies of those alone */
     el_text stored, plain;          /* the buffer that they are copied from */
     EL_ARRAY(el_run_entry) entries; /* of that buffer */
-    el_classifier classifier;
-    EL_ARRAY(uint32_t) types; /* the survey's number for each of the classifier's, with marks */
 } el_run_reader;
 
 void el_run_reader_init(el_run_reader *reader, const el_survey *survey,

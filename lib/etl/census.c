@@ -110,7 +110,7 @@ static inline void add_to_excerpt(el_excerpter *excerpter, const el_type_census 
                                   const uint8_t *at, size_t length, uint32_t count) {
     for (; count; count--, at += length)
         if (!type->is_sample || el_is_busy_sample(el_step_payload(step, at), type->pointer_size))
-            el_excerpter_add(excerpter, at, length, el_step_stamp(step, at, 0));
+            el_excerpter_add(excerpter, at, length);
 }
 
 /* Moves `rest` past the records that it counts. */
@@ -126,7 +126,11 @@ static etwl_status count_records(el_census *census, const buffer_count *in, int6
     el_step step;
     while ((step = el_step_over(&census->classifier, at, (size_t)(stop - at))).end == EL_WALK_ON) {
         __builtin_prefetch(at + EL_WALK_AHEAD);
-        stamp = el_step_stamp(step, at, stamp);
+        int64_t own_stamp = el_step_stamp(step, at, 0);
+        if (__builtin_expect(own_stamp, 1))
+            stamp = own_stamp;
+        else
+            in->buffer->has_unstamped = true;
         int64_t time_ns = el_clock_time(&clock, stamp);
         if (__builtin_expect(step.type >= census->types.count || step.has_bad_items ||
                                  time_ns < census->types.items[step.type].slot_from ||
@@ -184,6 +188,8 @@ etwl_status el_census_count(el_census *census, el_buffer *buffer, uint64_t index
             damage->offset += buffer->filled - rest.size;
     }
     buffer->is_damaged = damage->buffers;
+    /* A record stamped 0 needs its neighbours. */
+    census->excerpter.is_active &= !buffer->has_unstamped;
     if (!el_excerpter_end(&census->excerpter, records.size, &buffer->excerpt))
         return el_fail_memory(error);
     if (!census->observed.count)

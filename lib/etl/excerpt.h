@@ -29,12 +29,10 @@ typedef struct el_excerpter {
 
 void el_excerpter_begin(el_excerpter *excerpter);
 
-/* `length` includes the padding. A record stamped 0 needs its neighbours. */
-static inline void el_excerpter_add(el_excerpter *excerpter, const uint8_t *record, size_t length,
-                                    bool has_stamp) {
+/* `length` includes the padding. */
+static inline void el_excerpter_add(el_excerpter *excerpter, const uint8_t *record, size_t length) {
     el_text_add_bytes(&excerpter->records, record, length);
     excerpter->events++;
-    excerpter->is_active &= has_stamp;
 }
 
 /* Sets `excerpt` to NULL where it would not pay. False when out of memory. */

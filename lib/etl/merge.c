@@ -6,10 +6,11 @@
 /* Enough for 512 CPUs with buffers of 1 MiB. Past it, order is given up rather than events. */
 #define MOST_BYTES_HELD (640 * EL_MIB)
 
+#define QUEUED 64
 #define ENTRIES_AHEAD 12
-#define RECORDS_AHEAD 3
 
 struct el_merge {
+    el_merge_queue queue;
     const el_survey *survey;
     const el_host *host;
     const char *stage;
@@ -22,9 +23,10 @@ struct el_merge {
     el_tournament contest;            /* of the next record of each run */
     EL_ARRAY(el_buffer_run *) seated; /* NULL in a vacant seat */
     EL_ARRAY(uint32_t) vacant;
-    bool is_top_used; /* the caller still has the top run's record */
+    el_buffer_run *spent; /* it has left its seat, but the queue's last record lies in it */
     size_t bytes_held;
     bool has_warned;
+    el_merged queued[QUEUED];
 };
 
 static int compare_buffers(const void *a, const void *b, void *buffers) {
@@ -75,7 +77,8 @@ etwl_status el_merge_open(const el_survey *survey, const el_host *host,
     el_merge *opened = malloc(sizeof *opened);
     if (!opened)
         return el_fail_memory(error);
-    *opened = (el_merge){.survey = survey,
+    *opened = (el_merge){.queue = {.survey = survey},
+.survey = survey,
                          .host = host,
                          .stage = stage,
                          .selection = *selection,
@@ -93,16 +96,9 @@ static size_t memory_of(const el_buffer_run *run) {
            run->entries.capacity * sizeof *run->entries.items;
 }
 
-static void advance_top(el_merge *merge) {
-    uint32_t seat = el_tournament_seat(&merge->contest);
-    el_buffer_run *run = merge->seated.items[seat];
-    if (++run->next < run->entries.count) {
-        el_tournament_enter(&merge->contest, seat, run->entries.items[run->next].time_ns,
-                            run->buffer);
-        return;
-    }
-    merge->bytes_held -= memory_of(run);
-    el_prefetch_return(merge->prefetch, run);
+static void vacate(el_merge *merge, uint32_t seat) {
+    merge->spent = merge->seated.items[seat];
+    merge->bytes_held -= memory_of(merge->spent);
     el_tournament_leave(&merge->contest, seat);
     merge->seated.items[seat] = NULL;
     merge->vacant.items[merge->vacant.count++] = seat;
@@ -139,7 +135,7 @@ static etwl_status join_next(el_merge *merge, etwl_error *error) {
     return ETWL_OK;
 }
 
-static __attribute__((noinline)) etwl_status join_due_buffers(el_merge *merge, etwl_error *error) {
+static etwl_status join_due_buffers(el_merge *merge, etwl_error *error) {
     while (merge->joined < merge->order.count) {
         merge->next_join_ns =
             merge->survey->buffers.items[merge->order.items[merge->joined]].first_ns;
@@ -161,22 +157,36 @@ static __attribute__((noinline)) etwl_status join_due_buffers(el_merge *merge, e
     return el_tournament_is_empty(&merge->contest) ? ETWL_END : ETWL_OK;
 }
 
-etwl_status el_merge_next(el_merge *merge, el_record *record, etwl_error *error) {
-    if (merge->is_top_used)
-        advance_top(merge);
-    merge->is_top_used = false;
-    if (el_tournament_is_empty(&merge->contest) ||
-        el_tournament_time(&merge->contest) >= merge->next_join_ns)
-        EL_TRY(join_due_buffers(merge, error));
-    merge->is_top_used = true;
-    const el_buffer_run *run = merge->seated.items[el_tournament_seat(&merge->contest)];
-    const el_run_entry *entry = &run->entries.items[run->next];
-    /* The run was read a while ago, or by another core. */
-    if (run->next + ENTRIES_AHEAD < run->entries.count) {
-        __builtin_prefetch(&entry[ENTRIES_AHEAD]);
-        __builtin_prefetch(run->records.data + entry[RECORDS_AHEAD].offset);
-    }
-    el_run_record(run, entry, merge->survey, record);
+/* Stops where a run ends or another is due. Returns the end of the queue. */
+static const el_merged *queue_earliest(el_merge *merge) {
+    el_tournament contest = merge->contest;
+    el_buffer_run *const *seated = merge->seated.items;
+    int64_t next_join_ns = merge->next_join_ns;
+    el_merged *end = merge->queued;
+    do {
+        uint32_t seat = el_tournament_seat(&contest);
+        el_buffer_run *run = seated[seat];
+        const el_run_entry *entry = &run->entries.items[run->next];
+        *end++ = (el_merged){run, entry};
+        /* The run was read a while ago, or by another core. */
+        __builtin_prefetch(run->records.data + entry->offset);
+        if (++run->next == run->entries.count) {
+            vacate(merge, seat);
+            break;
+        }
+        __builtin_prefetch(entry + EL_MIN(run->entries.count - run->next, ENTRIES_AHEAD));
+        el_tournament_enter(&contest, seat, entry[1].time_ns, run->buffer);
+    } while (end < merge->queued + QUEUED && el_tournament_time(&contest) < next_join_ns);
+    return end;
+}
+
+etwl_status el_merge_fill_queue(el_merge *merge, etwl_error *error) {
+    if (merge->spent)
+        el_prefetch_return(merge->prefetch, merge->spent);
+    merge->spent = NULL;
+    EL_TRY(join_due_buffers(merge, error));
+    merge->queue.next = merge->queued;
+    merge->queue.end = queue_earliest(merge);
     return ETWL_OK;
 }
 
@@ -184,6 +194,7 @@ void el_merge_close(el_merge *merge) {
     if (!merge)
         return;
     el_prefetch_free(merge->prefetch);
+    el_buffer_run_free(merge->spent);
     for (size_t i = 0; i < merge->seated.count; i++)
         el_buffer_run_free(merge->seated.items[i]);
     free(merge->seated.items);

@@ -10,13 +10,35 @@
 
 typedef struct el_merge el_merge;
 
+typedef struct el_merged {
+    const el_buffer_run *run;
+    const el_run_entry *entry;
+} el_merged;
+
+/* Records are put in order a few dozen at a time, so that their bytes reach the cache before they
+ * are asked for. This is a merge's first member. */
+typedef struct el_merge_queue {
+    const el_merged *next, *end;
+    const el_survey *survey;
+} el_merge_queue;
+
 /* Copies the selection. Progress goes to `host` under the name `stage`, unless that is NULL. */
 etwl_status el_merge_open(const el_survey *survey, const el_host *host,
                           const el_selection *selection, const char *stage, el_merge **merge,
                           etwl_error *error);
 
+etwl_status el_merge_fill_queue(el_merge *merge, etwl_error *error);
+
 /* The record's bytes last until the next call. ETWL_END after the last. */
-etwl_status el_merge_next(el_merge *merge, el_record *record, etwl_error *error);
+static inline __attribute__((always_inline)) etwl_status
+el_merge_next(el_merge *merge, el_record *record, etwl_error *error) {
+    el_merge_queue *queue = (el_merge_queue *)merge;
+    if (__builtin_expect(queue->next == queue->end, 0))
+        EL_TRY(el_merge_fill_queue(merge, error));
+    el_merged taken = *queue->next++;
+    el_run_record(taken.run, taken.entry, queue->survey, record);
+    return ETWL_OK;
+}
 
 void el_merge_close(el_merge *merge);
 

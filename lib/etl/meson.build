@@ -5,6 +5,7 @@ library_sources += files(
   'classifier.c',
   'excerpt.c',
   'framer.c',
+  'listing.c',
   'merge.c',
   'prefetch.c',
   'providers.c',

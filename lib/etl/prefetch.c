@@ -71,22 +71,31 @@ static void *read_ahead(void *context) {
     return NULL;
 }
 
+/* The bytes that will be read from the files. */
+static uint64_t count_bytes(const el_run_reader *reader, const uint32_t *buffers, size_t count) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        const el_buffer *buffer = &reader->lister.survey->buffers.items[buffers[i]];
+        bytes += reader->takes_excerpts && buffer->excerpt ? 0 : buffer->filled;
+    }
+    return bytes;
+}
+
 el_prefetch *el_prefetch_new(const el_survey *survey, const el_selection *selection,
                              const uint32_t *buffers, size_t count, unsigned jobs) {
-    uint64_t bytes = 0;
-    bool takes_excerpts = el_selection_is_excerpted(survey, selection);
-    for (size_t i = 0; i < count; i++) {
-        const el_buffer *buffer = &survey->buffers.items[buffers[i]];
-        bytes += takes_excerpts && buffer->excerpt ? 0 : buffer->filled;
-    }
-    unsigned threads = (unsigned)EL_MIN(EL_MIN(jobs, MOST_THREADS), 1 + bytes / BYTES_PER_THREAD);
+    unsigned most_threads = EL_MIN(jobs, MOST_THREADS);
     el_prefetch *prefetch = malloc(sizeof *prefetch);
-    el_run_reader *readers = malloc(threads * sizeof *readers);
+    el_run_reader *readers = malloc(most_threads * sizeof *readers);
     if (!prefetch || !readers) {
         free(prefetch);
         free(readers);
         return NULL;
     }
+    el_run_reader_init(&readers[0], survey, selection);
+    uint64_t bytes = count_bytes(&readers[0], buffers, count);
+    unsigned threads = (unsigned)EL_MIN(most_threads, 1 + bytes / BYTES_PER_THREAD);
+    for (unsigned i = 1; i < threads; i++)
+        el_run_reader_init(&readers[i], survey, selection);
     *prefetch = (el_prefetch){.buffers = buffers,
                               .count = count,
                               .readers = readers,
@@ -95,8 +104,6 @@ el_prefetch *el_prefetch_new(const el_survey *survey, const el_selection *select
                               .has_room = EL_CONDITION,
                               .has_run = EL_CONDITION,
                               .readers_in_use = 1};
-    for (unsigned i = 0; i < threads; i++)
-        el_run_reader_init(&readers[i], survey, selection);
     size_t bytes_ahead = readers[0].is_sparse ? SPARSE_BYTES_AHEAD : BYTES_AHEAD;
     size_t ahead = EL_MAX(bytes_ahead * count / (bytes + 1), (size_t)threads);
     prefetch->ahead = EL_MIN(ahead, MOST_AHEAD);

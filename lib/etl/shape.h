@@ -65,6 +65,10 @@ typedef struct el_shape {
     bool has_bad_items;
 } el_shape;
 
+static inline bool el_is_message(const uint8_t *record) {
+    return record[EL_AT_MARKER] < 0xC0;
+}
+
 bool el_shape_read_message(const uint8_t *record, size_t left, el_shape *shape);
 
 /* Moves `payload_at` past the extended items. */
@@ -73,7 +77,7 @@ void el_shape_skip_items(const uint8_t *record, el_shape *shape);
 /* `left` is at least EL_SMALLEST_RECORD. False when these bytes are no whole record. */
 static inline __attribute__((always_inline)) bool el_shape_read(const uint8_t *record, size_t left,
                                                                 el_shape *shape) {
-    if (record[EL_AT_MARKER] < 0xC0) {
+    if (el_is_message(record)) {
         /* Through a copy, so that the caller's shape can stay in registers. */
         el_shape message = {0};
         bool is_valid = el_shape_read_message(record, left, &message);

@@ -48,7 +48,7 @@ el_step_over(el_classifier *classifier, const uint8_t *record, size_t left) {
 static inline el_shape el_step_shape(el_step step, const uint8_t *record) {
     el_shape shape = {step.size, step.payload_at, step.stamp_at,
                       step.stamp_at == EL_AT_STAMP ? EL_AT_IDS : 0};
-    if (record[EL_AT_MARKER] < 0xC0)
+    if (el_is_message(record))
         el_shape_read_message(record, step.size, &shape);
     return shape;
 }
@@ -69,17 +69,6 @@ static inline bool el_step_repeats(el_step step, const uint8_t *record, size_t l
                                    size_t left) {
     return step.stamp_at == EL_AT_PERF_STAMP && left >= 2 * length &&
            el_load_u64(record) == el_load_u64(record + length);
-}
-
-/* How many records in a row do so, with this one, up to `most`. */
-static inline uint32_t el_step_count_repeats(el_step step, const uint8_t *record, size_t length,
-                                             size_t left, uint32_t most) {
-    uint32_t count = 1;
-    for (; count < most && el_step_repeats(step, record, length, left); count++) {
-        record += length;
-        left -= length;
-    }
-    return count;
 }
 
 /* A record stamped 0 takes the stamp of the one before it. */

@@ -1,7 +1,5 @@
 #include "analysis/scheduling/lane.h"
 
-#define PREFETCHED 3 /* records ahead */
-
 /* The position of the first damage that is not before an offset. */
 static size_t find_damage(const el_survey *survey, uint32_t file, uint64_t offset) {
     size_t low = 0;
@@ -46,8 +44,8 @@ static const el_buffer *buffer_at(const el_lane *lane, const el_survey *survey, 
     return position < lane->buffer_count ? &survey->buffers.items[lane->buffers[position]] : NULL;
 }
 
-static etwl_status read_buffer(el_lane *lane, el_run_reader *reader, etwl_error *error) {
-    const el_survey *survey = reader->survey;
+static __attribute__((noinline)) etwl_status read_buffer(el_lane *lane, el_run_reader *reader, etwl_error *error) {
+    const el_survey *survey = reader->lister.survey;
     size_t position = lane->buffers_read++;
     const el_buffer *buffer = buffer_at(lane, survey, position);
     const el_buffer *following = buffer_at(lane, survey, position + 1);
@@ -63,31 +61,35 @@ static etwl_status read_buffer(el_lane *lane, el_run_reader *reader, etwl_error 
     return el_run_read(reader, lane->buffers[position], lane->run, error);
 }
 
-static inline __attribute__((always_inline)) void
-take_record(el_buffer_run *run, const el_survey *survey, el_record *record) {
-    const el_run_entry *entry = &run->entries.items[run->next++];
-    /* The other lanes have had the cache since this buffer was read. */
-    if (run->next + PREFETCHED < run->entries.count)
-        __builtin_prefetch(run->records.data + entry[PREFETCHED].offset);
-    el_run_record(run, entry, survey, record);
+static __attribute__((noinline)) void start_batch(el_lane *lane, const el_run_entry *entry,
+                                                  const el_survey *survey) {
+    el_record record;
+    el_run_record(lane->run, entry, survey, &record);
+    lane->batch = el_switch_batch_of(record);
+    lane->has_lost |= !el_reader_left(&lane->batch.entries);
 }
 
-/* Reads into `next`. ETWL_END after the last. */
-static __attribute__((noinline)) etwl_status read_any_switch(el_lane *lane, el_run_reader *reader,
-                                                             etwl_error *error) {
+/* ETWL_END after the last. */
+static inline etwl_status read_switch(el_lane *lane, el_run_reader *reader, el_switch *read,
+                                      etwl_error *error) {
+    const el_survey *survey = reader->lister.survey;
     for (;;) {
+        el_buffer_run *run = lane->run;
         if (el_reader_left(&lane->batch.entries)) {
-            if (el_switch_batch_next(&lane->batch, &lane->next))
+            if (el_switch_batch_next(&lane->batch, read))
                 return ETWL_OK;
             lane->has_lost = true;
-        } else if (lane->run && lane->run->next < lane->run->entries.count) {
+        } else if (run && run->next < run->entries.count) {
+            const el_run_entry *entry = &run->entries.items[run->next++];
+            if (survey->types[entry->type].opcode == EL_OPCODE_SWITCH_BATCH) {
+                start_batch(lane, entry, survey);
+                continue;
+            }
             el_record record;
-            take_record(lane->run, reader->survey, &record);
-            if (record.type->opcode == EL_OPCODE_SWITCH_BATCH)
-                lane->batch = el_switch_batch_of(record);
-            else if (el_switch_read(&record, &lane->next))
+            el_run_record(run, entry, survey, &record);
+            if (el_switch_read(&record, read))
                 return ETWL_OK;
-            lane->has_lost |= !el_reader_left(&lane->batch.entries);
+            lane->has_lost = true;
         } else if (lane->buffers_read < lane->buffer_count) {
             EL_TRY(read_buffer(lane, reader, error));
         } else {
@@ -96,49 +98,52 @@ static __attribute__((noinline)) etwl_status read_any_switch(el_lane *lane, el_r
     }
 }
 
-/* The same, with a short way for a full record in the buffer at hand. */
-static inline etwl_status read_switch(el_lane *lane, el_run_reader *reader, etwl_error *error) {
-    el_buffer_run *run = lane->run;
-    if (run && run->next < run->entries.count && !el_reader_left(&lane->batch.entries)) {
-        el_record record;
-        take_record(run, reader->survey, &record);
-        if (record.type->opcode != EL_OPCODE_SWITCH_BATCH && el_switch_read(&record, &lane->next))
-            return ETWL_OK;
-        run->next--;
-    }
-    return read_any_switch(lane, reader, error);
-}
-
 /* Files that overlap hold the same switches twice. */
 static bool is_repeated(const el_switch *now, const el_switch *next) {
     return next->time_ns < now->time_ns ||
            (next->time_ns == now->time_ns && next->old_tid == now->old_tid);
 }
 
-static void link_switches(el_lane *lane) {
-    el_switch *now = &lane->now;
-    el_switch *next = &lane->next;
-    if (lane->has_now && now->is_compact && !lane->has_lost) {
+/* `now` is NULL before the first. */
+static void link_switches(el_switch *now, el_switch *next, bool has_lost) {
+    if (now && now->is_compact && !has_lost) {
         now->new_tid = next->old_tid;
         now->new_priority = next->old_priority;
     }
-    next->follows_gap = !lane->has_now || lane->has_lost || now->new_tid != next->old_tid;
+    next->follows_gap = !now || has_lost || now->new_tid != next->old_tid;
 }
 
-etwl_status el_lane_advance(el_lane *lane, el_run_reader *reader, etwl_error *error) {
-    lane->now = lane->next;
-    lane->has_now = lane->has_next;
-    lane->has_next = lane->has_lost = false;
-    while (!lane->has_next) {
-        etwl_status status = read_switch(lane, reader, error);
-        if (status != ETWL_OK)
-            return status == ETWL_END ? ETWL_OK : status;
-        if (lane->next.time_ns > lane->latest_ns)
+/* The other lanes have had the cache since this buffer was read. */
+static void prefetch_records(const el_buffer_run *run) {
+    size_t end = EL_MIN(run->next + EL_LANE_QUEUED, run->entries.count);
+    for (size_t i = run->next; i < end; i++)
+        __builtin_prefetch(run->records.data + run->entries.items[i].offset + EL_PERFINFO_HEADER);
+}
+
+etwl_status el_lane_refill(el_lane *lane, el_run_reader *reader, etwl_error *error) {
+    el_switch *first = &lane->queue[1];
+    el_switch *last = lane->next ? lane->queue : NULL;
+    if (last)
+        *last = *lane->next;
+    lane->now = last;
+    if (lane->run)
+        prefetch_records(lane->run);
+    el_switch *read = first;
+    while (read < lane->queue + EL_LANE_QUEUED) {
+        etwl_status status = read_switch(lane, reader, read, error);
+        if (status == ETWL_END)
+            break;
+        EL_TRY(status);
+        if (read->time_ns > lane->latest_ns) {
             lane->has_lost = true;
-        else
-            lane->has_next = !lane->has_now || !is_repeated(&lane->now, &lane->next);
+        } else if (!last || !is_repeated(last, read)) {
+            link_switches(last, read, lane->has_lost);
+            lane->has_lost = false;
+            last = read++;
+        }
     }
-    link_switches(lane);
+    lane->next = read > first ? first : NULL;
+    lane->last_queued = last;
     return ETWL_OK;
 }
 

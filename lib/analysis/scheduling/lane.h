@@ -5,23 +5,34 @@
 #include "analysis/scheduling/switch.h"
 #include "etl/buffer_run.h"
 
-/* Set the first two members of a zeroed one. */
+#define EL_LANE_QUEUED 32
+
+/* Set the first two members of a zeroed one. It must not move once it has advanced. */
 typedef struct el_lane {
     const uint32_t *buffers; /* positions in the survey, oldest first */
     size_t buffer_count;
 
-    el_switch now, next;
-    bool has_now, has_next;
+    const el_switch *now, *next; /* NULL before the first, and after the last */
+    const el_switch *last_queued;
 
     size_t buffers_read;
     el_buffer_run *run;
     el_switch_batch batch;
     int64_t latest_ns; /* that a switch in this buffer can have */
-    bool has_lost;     /* something since `now` */
+    bool has_lost;     /* something since the last that was queued */
+    el_switch queue[EL_LANE_QUEUED];
 } el_lane;
 
+/* el_lane_advance, for when `next` is the last in the queue. */
+etwl_status el_lane_refill(el_lane *lane, el_run_reader *reader, etwl_error *error);
+
 /* Makes `next` the lane's `now`, and reads its successor. `reader` selects the switch records. */
-etwl_status el_lane_advance(el_lane *lane, el_run_reader *reader, etwl_error *error);
+static inline etwl_status el_lane_advance(el_lane *lane, el_run_reader *reader, etwl_error *error) {
+    if (lane->next == lane->last_queued)
+        return el_lane_refill(lane, reader, error);
+    lane->now = lane->next++;
+    return ETWL_OK;
+}
 
 void el_lane_free(el_lane *lane);
 

@@ -85,12 +85,12 @@ static etwl_status make_lanes(el_switches *switches, etwl_error *error) {
                    el_trace_name(switches->trace), MOST_BYTES_HELD / EL_MIB);
 }
 
-static inline etwl_status advance(el_switches *switches, uint32_t seat, etwl_error *error) {
+static inline __attribute__((always_inline)) etwl_status advance(el_switches *switches, uint32_t seat, etwl_error *error) {
     el_lane *lane = &switches->lanes.items[seat];
     size_t read_before = lane->buffers_read;
     EL_TRY(el_lane_advance(lane, &switches->reader, error));
-    if (lane->has_next)
-        el_tournament_enter(&switches->contest, seat, lane->next.time_ns, seat);
+    if (lane->next)
+        el_tournament_enter(&switches->contest, seat, lane->next->time_ns, seat);
     else
         el_tournament_leave(&switches->contest, seat);
     if (lane->buffers_read == read_before || !switches->stage)
@@ -154,16 +154,16 @@ etwl_status el_switches_next(el_switches *switches, const el_switch **now, const
     uint32_t seat = el_tournament_seat(&switches->contest);
     EL_TRY(advance(switches, seat, error));
     const el_lane *lane = &switches->lanes.items[seat];
-    *now = &lane->now;
-    *next = lane->has_next ? &lane->next : NULL;
+    *now = lane->now;
+    *next = lane->next;
     return ETWL_OK;
 }
 
 const el_switch *el_switches_first(const el_switches *switches, size_t *position) {
     while (*position < switches->lanes.count) {
         const el_lane *lane = &switches->lanes.items[(*position)++];
-        if (lane->has_next)
-            return &lane->next;
+        if (lane->next)
+            return lane->next;
     }
     return NULL;
 }

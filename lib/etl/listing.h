@@ -1,0 +1,48 @@
+/* Finds the wanted records of a buffer, and puts them in time order. */
+#ifndef EL_ETL_LISTING_H
+#define EL_ETL_LISTING_H
+
+#include "etl/classifier.h"
+#include "etl/survey.h"
+
+/* Which records a pass wants. */
+typedef struct el_selection {
+    const bool *wanted;     /* one a type; NULL for all */
+    int64_t from_ns, to_ns; /* `to_ns` is exclusive, unless it is INT64_MAX */
+    bool skips_idle_samples;
+} el_selection;
+
+typedef struct el_run_entry {
+    int64_t time_ns;
+    uint32_t offset; /* among the buffer's records */
+    uint32_t type;
+} el_run_entry;
+
+/* For one thread. */
+typedef struct el_lister {
+    const el_survey *survey;
+    const el_selection *selection;
+    /* One byte of a header rules most unwanted records out. */
+    bool may_want_opcode[256];   /* of kernel headers */
+    bool may_want_provider[256]; /* of the others, by the first byte of the GUID */
+    el_classifier classifier;
+    EL_ARRAY(uint32_t) types; /* the survey's number for each of the classifier's, with marks */
+} el_lister;
+
+/* The records of a buffer, or of its excerpt. */
+typedef struct el_record_list {
+    const el_buffer *buffer;
+    el_bytes records;
+    uint32_t events; /* a file that is still being written may have gained more since the survey */
+    int64_t buffer_stamp;
+    el_run_entry *entries; /* with room for all */
+    size_t count;          /* the result */
+} el_record_list;
+
+void el_lister_init(el_lister *lister, const el_survey *survey, const el_selection *selection);
+void el_lister_free(el_lister *lister);
+
+/* ETWL_ERROR_FORMAT, with no message, when the records are not those that the survey saw. */
+etwl_status el_list_records(el_lister *lister, el_record_list *list, etwl_error *error);
+
+#endif
