@@ -48,10 +48,12 @@ typedef struct label_memo {
 typedef struct thread_memo {
     el_owner owner;
     uint32_t number; /* plus 1; or 0 */
-    el_stack stack;  /* with the next two, of its latest sum */
-    uint32_t labels;
-    uint32_t sum; /* a position plus 1; or 0 */
 } thread_memo;
+
+typedef struct pending_sample {
+    sum_key key;
+    int64_t time_ns, weight, count;
+} pending_sample;
 
 typedef EL_ARRAY(uint32_t) number_list;
 
@@ -60,6 +62,8 @@ struct el_collector {
     etwl_profile *profile;
     el_slices *slices; /* or NULL. Until the finish, their entries are positions in `sums` */
     el_map sums, threads;
+    pending_sample pending[EL_MAP_MOST_AT_ONCE]; /* yet to be summed */
+    size_t pending_count;
     EL_ARRAY(kept_sample) kept; /* every sample, while they are few: it saves a replay its pass */
     bool has_too_many;
     el_interner labels, label_lists;
@@ -145,15 +149,11 @@ static __attribute__((noinline)) uint32_t number_labels(el_collector *collector,
     return number;
 }
 
-static inline thread_memo *memo_of(el_collector *collector, const el_owner *owner) {
-    return &collector->recent_threads[(owner->tid >> 2) % (1u << MEMO_BITS)];
-}
-
 /* False when out of memory. */
 static inline __attribute__((always_inline)) bool key_of(el_collector *collector,
                                                          const el_sample *sample, sum_key *key) {
     const el_owner *owner = &sample->owner;
-    thread_memo *memo = memo_of(collector, owner);
+    thread_memo *memo = &collector->recent_threads[(owner->tid >> 2) % (1u << MEMO_BITS)];
     if (!memo->number || memo->owner.tid != owner->tid || memo->owner.pid != owner->pid ||
         memo->owner.thread != owner->thread || memo->owner.process != owner->process)
         *memo = (thread_memo){*owner, number_thread(collector, owner) + 1};
@@ -167,54 +167,49 @@ static inline __attribute__((always_inline)) bool key_of(el_collector *collector
 }
 
 /* False when out of memory. */
-static bool keep(el_collector *collector, const el_sample *sample, int64_t count,
-                 uint32_t position) {
-    if (!collector->has_too_many &&
-        (collector->kept.count == MAX_KEPT_SAMPLES || count < 0 || count > UINT32_MAX)) {
-        collector->has_too_many = true;
-        free(collector->kept.items);
-        memset(&collector->kept, 0, sizeof collector->kept);
+static bool keep(el_collector *collector, const pending_sample *sample, uint32_t position) {
+    if (collector->kept.count < MAX_KEPT_SAMPLES && sample->count >= 0 && sample->count <= UINT32_MAX)
+        return EL_PUSH(&collector->kept, (kept_sample){sample->time_ns, sample->weight,
+                                                       (uint32_t)sample->count, position});
+    collector->has_too_many = true;
+    free(collector->kept.items);
+    memset(&collector->kept, 0, sizeof collector->kept);
+    return true;
+}
+
+static __attribute__((noinline)) etwl_status sum_pending(el_collector *collector,
+                                                         etwl_error *error) {
+    uint32_t positions[EL_MAP_MOST_AT_ONCE];
+    size_t count = collector->pending_count;
+    collector->pending_count = 0;
+    if (!el_map_insert_many(&collector->sums, collector->pending, sizeof(pending_sample), count,
+                            positions))
+        return el_fail_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        const pending_sample *sample = &collector->pending[i];
+        sum *total = (sum *)collector->sums.entries + positions[i];
+        if (!collector->has_too_many && !keep(collector, sample, positions[i]))
+            return el_fail_memory(error);
+        if (collector->slices &&
+            !el_slices_add(collector->slices, positions[i], &total->latest_slice, sample->time_ns,
+                           (el_cost){sample->weight, sample->count}))
+            return el_fail_memory(error);
+        total->weight = el_add(total->weight, sample->weight);
+        total->count = el_add(total->count, sample->count);
     }
-    return collector->has_too_many ||
-           EL_PUSH(&collector->kept,
-                   (kept_sample){sample->time_ns, sample->weight, (uint32_t)count, position});
-}
-
-static inline uint32_t position_of(const el_collector *collector, const sum *total) {
-    return (uint32_t)(total - (const sum *)el_map_at(&collector->sums, 0));
-}
-
-/* NULL when out of memory. */
-static sum *sum_of(el_collector *collector, const el_sample *sample) {
-    sum_key key;
-    if (!key_of(collector, sample, &key))
-        return NULL;
-    /* A thread tends to wait, or to work, at one place again and again. */
-    thread_memo *memo = memo_of(collector, &sample->owner);
-    if (memo->sum && memo->stack == key.stack && memo->labels == key.labels)
-        return (sum *)el_map_at(&collector->sums, 0) + (memo->sum - 1);
-    sum *total = el_map_insert(&collector->sums, &key, NULL);
-    memo->stack = key.stack;
-    memo->labels = key.labels;
-    memo->sum = total ? position_of(collector, total) + 1 : 0;
-    return total;
+    return ETWL_OK;
 }
 
 etwl_status el_collector_add(void *context, const el_sample *sample, etwl_error *error) {
     el_collector *collector = context;
-    sum *total = sum_of(collector, sample);
-    int64_t count = sample->count ? sample->count : 1;
-    if (!total)
+    pending_sample *added = &collector->pending[collector->pending_count];
+    if (!key_of(collector, sample, &added->key))
         return el_fail_memory(error);
-    uint32_t position = position_of(collector, total);
-    if (!keep(collector, sample, count, position))
-        return el_fail_memory(error);
-    if (collector->slices && !el_slices_add(collector->slices, position, &total->latest_slice,
-                                            sample->time_ns, (el_cost){sample->weight, count}))
-        return el_fail_memory(error);
-    total->weight = el_add(total->weight, sample->weight);
-    total->count = el_add(total->count, count);
-    return ETWL_OK;
+    added->time_ns = sample->time_ns;
+    added->weight = sample->weight;
+    added->count = sample->count ? sample->count : 1;
+    return ++collector->pending_count < EL_COUNT(collector->pending) ? ETWL_OK
+                                                                     : sum_pending(collector, error);
 }
 
 etwl_status el_collector_replay(const el_collector *collector, el_sample_visitor visit,
@@ -343,6 +338,7 @@ static void renumber_slices(el_collector *collector) {
 }
 
 etwl_status el_collector_finish(el_collector *collector, el_namer *namer, etwl_error *error) {
+    EL_TRY(sum_pending(collector, error));
     /* Only a replay looks sums up again. */
     el_map_drop_index(&collector->sums);
     /* Naming is the peak of memory, as each stack is then held both as addresses and as names. */

@@ -60,6 +60,37 @@ void *el_map_insert(el_map *map, const void *key, bool *added) {
     return FOR_KEY_SIZE(map, insert, key, added);
 }
 
+INLINE bool insert_many(el_map *map, size_t size, const uint8_t *keys, size_t stride, size_t count,
+                        uint32_t *positions) {
+    uint64_t hashes[EL_MAP_MOST_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_key(size, keys + i * stride);
+        if (map->index.slots)
+            __builtin_prefetch(&map->index.slots[hashes[i] & map->index.mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        el_probe probe = el_probe_start(hashes[i]);
+        positions[i] = el_probe_next(&map->index, &probe);
+        if (positions[i] != EL_NOT_FOUND)
+            __builtin_prefetch(el_map_at(map, positions[i]), 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *key = keys + i * stride;
+        if (positions[i] != EL_NOT_FOUND && memcmp(el_map_at(map, positions[i]), key, size) == 0)
+            continue;
+        const void *entry = el_map_insert(map, key, NULL);
+        if (!entry)
+            return false;
+        positions[i] = (uint32_t)el_map_position(map, entry);
+    }
+    return true;
+}
+
+bool el_map_insert_many(el_map *map, const void *keys, size_t stride, size_t count,
+                        uint32_t *positions) {
+    return FOR_KEY_SIZE(map, insert_many, keys, stride, count, positions);
+}
+
 void el_map_remove(el_map *map, void *entry) {
     size_t position = el_map_position(map, entry);
     el_slots_remove(&map->index, hash_key(map->key_size, entry), position);

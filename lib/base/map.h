@@ -24,6 +24,12 @@ void *el_map_find(const el_map *map, const void *key);
  * memory. */
 void *el_map_insert(el_map *map, const void *key, bool *added);
 
+/* el_map_insert for several keys, with their waits for memory side by side. They lie `stride` bytes
+ * apart. False when out of memory. */
+#define EL_MAP_MOST_AT_ONCE 64
+bool el_map_insert_many(el_map *map, const void *keys, size_t stride, size_t count,
+                        uint32_t *positions);
+
 /* Moves the last entry into the removed one's place. */
 void el_map_remove(el_map *map, void *entry);
 

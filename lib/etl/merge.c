@@ -8,6 +8,8 @@
 
 #define QUEUED 64
 #define ENTRIES_AHEAD 12
+#define CACHE_LINE 64
+#define MOST_PREFETCHED ((size_t)512) /* bytes of a record */
 
 struct el_merge {
     el_merge_queue queue;
@@ -187,6 +189,24 @@ etwl_status el_merge_fill_queue(el_merge *merge, etwl_error *error) {
     EL_TRY(join_due_buffers(merge, error));
     merge->queue.next = merge->queued;
     merge->queue.end = queue_earliest(merge);
+    return ETWL_OK;
+}
+
+etwl_status el_merge_next_many(el_merge *merge, el_record *records, size_t most, size_t *count,
+                               etwl_error *error) {
+    el_merge_queue *queue = &merge->queue;
+    *count = 0;
+    if (queue->next == queue->end)
+        EL_TRY(el_merge_fill_queue(merge, error));
+    const el_merged *taken = queue->next;
+    size_t taken_count = EL_MIN(most, (size_t)(queue->end - taken));
+    for (size_t i = 0; i < taken_count; i++) {
+        el_record *record = &records[i];
+        el_run_record(taken[i].run, taken[i].entry, queue->survey, record);
+        for (size_t at = CACHE_LINE; at < EL_MIN(record->whole.size, MOST_PREFETCHED); at += CACHE_LINE)
+            __builtin_prefetch(record->whole.data + at);
+    }
+    queue->next += *count = taken_count;
     return ETWL_OK;
 }
 

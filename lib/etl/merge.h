@@ -40,6 +40,10 @@ el_merge_next(el_merge *merge, el_record *record, etwl_error *error) {
     return ETWL_OK;
 }
 
+/* The same for one record or more, up to `most`. */
+etwl_status el_merge_next_many(el_merge *merge, el_record *records, size_t most, size_t *count,
+                               etwl_error *error);
+
 void el_merge_close(el_merge *merge);
 
 #endif

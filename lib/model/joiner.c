@@ -2,18 +2,23 @@
 
 #include "etl/sample.h"
 #include "model/backlog.h"
+#include "model/stack_memos.h"
 #include "model/stack_window.h"
 
 /* How long after an event the CLR's walk, or the user half of an extended item, is looked for. */
 #define PATIENCE_NS INT64_C(2000000000)
+
+/* Reading on a little lets what the next events need reach the cache. */
+#define EAGER_NS INT64_C(1000000)
+#define STAGED 32
 
 #define CLR_WALK 82
 #define CLR_PRIVATE_WALK 190
 #define CLR_WALK_COUNT_AT 4
 
 typedef enum duty {
-    DUTY_SAMPLE, /* no work either, but it names its thread in its payload */
     DUTY_NONE,
+    DUTY_SAMPLE, /* no work either, but it names its thread in its payload */
     DUTY_STACK,
     DUTY_THREAD,
     DUTY_CLR_EVENT,
@@ -28,6 +33,13 @@ typedef struct thread_state {
     bool has_clr_event;
 } thread_state;
 
+/* What a stack record says. */
+typedef struct staged_stack {
+    el_stack_record read;
+    uint64_t hash; /* of its frames */
+    bool is_valid;
+} staged_stack;
+
 struct el_joiner {
     etwl_trace *trace;
     el_merge *merge;
@@ -39,11 +51,21 @@ struct el_joiner {
     el_map threads;
     size_t waits_begun, waits_ended;
     el_key_memos keys;
+    el_stack_memos memos;
+
+    /* Taken from the merge, and read from `next_staged` on. */
+    el_record staged[STAGED];
+    staged_stack staged_stacks[STAGED];
+    size_t staged_count, next_staged;
 
     el_selection events;
     bool reads_events;
     el_backlog backlog;
 };
+
+static bool has_work(duty task) {
+    return task != DUTY_NONE && task != DUTY_SAMPLE;
+}
 
 static bool is_clr(const el_type *type) {
     return el_type_is(type, &EL_PROVIDER_CLR, EL_ANY_NUMBER) ||
@@ -99,7 +121,7 @@ static etwl_status start_reading(el_joiner *joiner, const char *stage, etwl_erro
     for (size_t i = 0; i < survey->type_count; i++) {
         joiner->duties[i] = (uint8_t)duty_of(
             &survey->types[i], joiner->trace->stack_facts.sightings.count, wants_clr && has_walks);
-        is_read[i] = joiner->duties[i] > DUTY_NONE || (stage && (!wanted || wanted[i]));
+        is_read[i] = has_work(joiner->duties[i]) || (stage && (!wanted || wanted[i]));
     }
     el_selection selection = {is_read, el_subtract(joiner->events.from_ns, joiner->skew_ns),
                               INT64_MAX, !stage || joiner->events.skips_idle_samples};
@@ -175,37 +197,39 @@ static etwl_status start_waiting(el_joiner *joiner, const el_stack_record *stack
     return ETWL_OK;
 }
 
-static etwl_status on_stack(el_joiner *joiner, const el_record *record, etwl_error *error) {
+static inline etwl_status on_stack(el_joiner *joiner, const el_record *record,
+                                   const staged_stack *staged, etwl_error *error) {
     el_stacks *stacks = joiner->trace->stacks;
-    el_stack_record stack;
-    if (!el_stack_record_read(record, &stack))
+    const el_stack_record *stack = &staged->read;
+    if (!staged->is_valid)
         return ETWL_OK;
     el_part part = EL_NO_PART;
-    if (stack.frames.size)
-        EL_TRY(
-            el_stacks_add_frames(stacks, stack.frames, record->type->pointer_size, &part, error));
+    if (stack->frames.size)
+        EL_TRY(el_recall_walk(stacks, &joiner->memos, stack->frames, record->type->pointer_size,
+                              staged->hash, &part, error));
     else
-        part = el_stack_facts_recall(&joiner->trace->stack_facts, &joiner->keys, stack.key,
-                                     stack.starts_in_kernel, record->time_ns);
+        part = el_stack_facts_recall(&joiner->trace->stack_facts, &joiner->keys, stack->key,
+                                     stack->starts_in_kernel, record->time_ns);
     el_halves *halves = el_stack_window_add(
-        &joiner->window, el_owner_key_of(stack.owner_stamp, stack.tid, record->cpu),
-        el_clock_time(&record->session->clock, stack.owner_stamp), record->cpu);
+        &joiner->window, el_owner_key_of(stack->owner_stamp, stack->tid, record->cpu),
+        el_clock_time(&record->session->clock, stack->owner_stamp), record->cpu);
     if (!halves)
         return el_fail_memory(error);
     bool is_first = halves->kernel == EL_NO_PART && halves->user == EL_NO_PART;
     if (is_first)
-        halves->pid = stack.pid;
-    if (stack.ends_in_kernel) {
+        halves->pid = stack->pid;
+    if (stack->ends_in_kernel) {
         if (is_first && !halves->is_waiting)
-            EL_TRY(start_waiting(joiner, &stack, record->time_ns, halves, error));
+            EL_TRY(start_waiting(joiner, stack, record->time_ns, halves, error));
         return el_stacks_add_part(stacks, part, &halves->kernel, error);
     }
     if (halves->is_borrowed)
         halves->user = EL_NO_PART;
     halves->is_waiting = halves->is_borrowed = false;
     EL_TRY(el_stacks_add_part(stacks, part, &halves->user, error));
-    if (!stack.starts_in_kernel)
-        complete_waiting(joiner, stack.tid, part);
+    __builtin_prefetch(el_whole_memo_of(&joiner->memos, halves->kernel, halves->user));
+    if (!stack->starts_in_kernel)
+        complete_waiting(joiner, stack->tid, part);
     return ETWL_OK;
 }
 
@@ -291,27 +315,56 @@ static bool is_for_caller(const el_joiner *joiner, const el_record *record) {
            record->time_ns >= events->from_ns && !is_past_events(joiner, record->time_ns);
 }
 
-static etwl_status read_one(el_joiner *joiner, etwl_error *error) {
-    el_record record;
-    etwl_status status = el_merge_next(joiner->merge, &record, error);
-    if (status != ETWL_OK) {
-        joiner->read_ns = status == ETWL_END ? INT64_MAX : joiner->read_ns;
-        return status == ETWL_END ? ETWL_OK : status;
-    }
-    joiner->read_ns = record.time_ns;
+static __attribute__((noinline)) etwl_status stage_records(el_joiner *joiner, etwl_error *error) {
+    joiner->next_staged = 0;
+    EL_TRY(el_merge_next_many(joiner->merge, joiner->staged, STAGED, &joiner->staged_count, error));
     el_stack_window_trim(&joiner->window);
-    duty task = joiner->duties[record.type_index];
-    if (is_for_caller(joiner, &record))
-        EL_TRY(el_backlog_add(&joiner->backlog, &record, error));
-    if (task <= DUTY_NONE)
-        return ETWL_OK;
+    for (size_t i = 0; i < joiner->staged_count; i++) {
+        const el_record *record = &joiner->staged[i];
+        staged_stack *stack = &joiner->staged_stacks[i];
+        stack->is_valid = joiner->duties[record->type_index] == DUTY_STACK &&
+                          el_stack_record_read(record, &stack->read);
+        if (stack->is_valid && stack->read.frames.size) {
+            stack->hash = el_walk_hash(stack->read.frames, record->type->pointer_size);
+            __builtin_prefetch(el_walk_memo_of(&joiner->memos, stack->hash));
+        } else if (stack->is_valid) {
+            __builtin_prefetch(el_key_memo_of(&joiner->keys, stack->read.key));
+        }
+    }
+    return ETWL_OK;
+}
+
+static inline etwl_status read_staged(el_joiner *joiner, size_t position, etwl_error *error) {
+    const el_record *record = &joiner->staged[position];
+    joiner->read_ns = record->time_ns;
+    duty task = joiner->duties[record->type_index];
+    if (is_for_caller(joiner, record))
+        EL_TRY(el_backlog_add(&joiner->backlog, record, error));
     if (task == DUTY_STACK)
-        return on_stack(joiner, &record, error);
+        return on_stack(joiner, record, &joiner->staged_stacks[position], error);
     if (task == DUTY_USER_ITEM)
-        return on_user_item(joiner, &record, error);
-    if (task != DUTY_THREAD)
-        return on_clr(joiner, &record, task == DUTY_CLR_WALK, error);
-    on_thread(joiner, &record);
+        return on_user_item(joiner, record, error);
+    if (task == DUTY_CLR_EVENT || task == DUTY_CLR_WALK)
+        return on_clr(joiner, record, task == DUTY_CLR_WALK, error);
+    if (task == DUTY_THREAD)
+        on_thread(joiner, record);
+    return ETWL_OK;
+}
+
+/* Reads one record or more. */
+static etwl_status read_some(el_joiner *joiner, etwl_error *error) {
+    if (joiner->next_staged == joiner->staged_count) {
+        etwl_status status = stage_records(joiner, error);
+        if (status != ETWL_OK) {
+            joiner->read_ns = status == ETWL_END ? INT64_MAX : joiner->read_ns;
+            return status == ETWL_END ? ETWL_OK : status;
+        }
+    }
+    int64_t until_ns = el_add(joiner->staged[joiner->next_staged].time_ns, EAGER_NS);
+    do
+        EL_TRY(read_staged(joiner, joiner->next_staged++, error));
+    while (joiner->next_staged < joiner->staged_count &&
+           joiner->staged[joiner->next_staged].time_ns < until_ns);
     return ETWL_OK;
 }
 
@@ -320,14 +373,14 @@ etwl_status el_joiner_next(el_joiner *joiner, el_record *event, etwl_error *erro
         if (is_past_events(joiner, joiner->read_ns))
             return ETWL_END;
         joiner->window.from_ns = el_subtract(joiner->read_ns, joiner->skew_ns);
-        EL_TRY(read_one(joiner, error));
+        EL_TRY(read_some(joiner, error));
     }
     return el_backlog_take(&joiner->backlog, event, error);
 }
 
 static inline etwl_status read_past(el_joiner *joiner, int64_t time_ns, etwl_error *error) {
     while (joiner->read_ns <= time_ns && joiner->read_ns != INT64_MAX)
-        EL_TRY(read_one(joiner, error));
+        EL_TRY(read_some(joiner, error));
     return ETWL_OK;
 }
 
@@ -338,7 +391,7 @@ static etwl_status find_attached(el_joiner *joiner, const el_record *event, cons
         EL_TRY(read_past(joiner, el_add(event->time_ns, PATIENCE_NS), error));
         other = el_stack_window_find(&joiner->window, (el_owner_key){item->match, EL_WHO_MATCH});
     }
-    return el_stack_of_parts(joiner->trace->stacks, owner->process, event->time_ns, item->part,
+    return el_recall_stack(joiner->trace->stacks, &joiner->memos, owner->process, event->time_ns, item->part,
                              other ? other->user : EL_NO_PART, stack, error);
 }
 
@@ -363,7 +416,7 @@ static etwl_status find_halves(el_joiner *joiner, const el_record *event, const 
         el_owner_key key = (*halves)->key;
         for (size_t before = joiner->waits_ended;
              joiner->waits_ended == before && joiner->read_ns != INT64_MAX;)
-            EL_TRY(read_one(joiner, error));
+            EL_TRY(read_some(joiner, error));
         *halves = el_stack_window_find(window, key);
     }
     return ETWL_OK;
@@ -411,7 +464,7 @@ static __attribute__((noinline)) etwl_status find(el_joiner *joiner, const el_re
     if (!halves)
         return ETWL_OK;
     if (halves->kernel == EL_NO_PART && halves->user == EL_NO_PART)
-        return el_stack_of_parts(trace->stacks, owner->process, event->time_ns, EL_UNROOTED,
+        return el_recall_stack(trace->stacks, &joiner->memos, owner->process, event->time_ns, EL_UNROOTED,
                                  task == DUTY_CLR_EVENT ? halves->clr : EL_NO_PART, stack, error);
     const el_process *process = owner->process;
     if (halves->key.who != owner->tid || !process) {
@@ -420,7 +473,7 @@ static __attribute__((noinline)) etwl_status find(el_joiner *joiner, const el_re
             el_owner_at(trace->model, halves->pid, tid, event->time_ns).process;
         process = walked ? walked : process;
     }
-    return el_stack_of_parts(trace->stacks, process, event->time_ns, halves->kernel, halves->user,
+    return el_recall_stack(trace->stacks, &joiner->memos, process, event->time_ns, halves->kernel, halves->user,
                              stack, error);
 }
 

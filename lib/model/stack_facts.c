@@ -144,7 +144,7 @@ static size_t skip_earlier(const el_stack_facts *facts, size_t low, const el_key
 }
 
 /* A key is defined when it leaves the cache, so the first definition after a use is its own. */
-static __attribute__((noinline)) el_part look_up(const el_stack_facts *facts, el_key_definition use,
+el_part el_stack_facts_look_up(const el_stack_facts *facts, el_key_definition use,
                                                  el_key_memo *memo) {
     const el_key_definition *all = facts->definitions.items;
     bool is_same_key = memo->next && memo->key == use.key && memo->is_kernel == use.is_kernel;
@@ -155,12 +155,4 @@ static __attribute__((noinline)) el_part look_up(const el_stack_facts *facts, el
     *memo = (el_key_memo){use.key, all[position].time_ns, all[position].part,
                           (uint32_t)position + 1, use.is_kernel};
     return memo->part;
-}
-
-el_part el_stack_facts_recall(const el_stack_facts *facts, el_key_memos *memos, uint64_t key,
-                              bool is_kernel, int64_t used_ns) {
-    el_key_memo *memo = &memos->recent[key * 0x9E3779B97F4A7C15 >> (64 - EL_KEY_MEMO_BITS)];
-    if (memo->next && memo->key == key && memo->is_kernel == is_kernel && memo->until_ns >= used_ns)
-        return memo->part;
-    return look_up(facts, (el_key_definition){key, used_ns, EL_NO_PART, is_kernel}, memo);
 }

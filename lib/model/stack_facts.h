@@ -70,8 +70,22 @@ typedef struct el_key_memos {
     el_key_memo recent[1 << EL_KEY_MEMO_BITS];
 } el_key_memos;
 
+static inline el_key_memo *el_key_memo_of(el_key_memos *memos, uint64_t key) {
+    return &memos->recent[key * 0x9E3779B97F4A7C15 >> (64 - EL_KEY_MEMO_BITS)];
+}
+
+/* el_stack_facts_recall, for when the memo does not know. */
+el_part el_stack_facts_look_up(const el_stack_facts *facts, el_key_definition use,
+                               el_key_memo *memo);
+
 /* The frames that a key stood for when it was used, or EL_NO_PART. Uses must come in time order. */
-el_part el_stack_facts_recall(const el_stack_facts *facts, el_key_memos *memos, uint64_t key,
-                              bool is_kernel, int64_t used_ns);
+static inline el_part el_stack_facts_recall(const el_stack_facts *facts, el_key_memos *memos,
+                                            uint64_t key, bool is_kernel, int64_t used_ns) {
+    el_key_memo *memo = el_key_memo_of(memos, key);
+    if (memo->next && memo->key == key && memo->is_kernel == is_kernel && memo->until_ns >= used_ns)
+        return memo->part;
+    return el_stack_facts_look_up(facts, (el_key_definition){key, used_ns, EL_NO_PART, is_kernel},
+                                  memo);
+}
 
 #endif

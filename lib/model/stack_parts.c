@@ -1,8 +1,5 @@
 #include "model/stack_parts.h"
 
-#define UNIT_BITS 15
-#define MORE (1u << UNIT_BITS) /* in each unit of a number but its last */
-
 typedef struct address_entry {
     uint64_t address;
 } address_entry;
@@ -19,30 +16,16 @@ void el_stack_parts_free(el_stack_parts *parts) {
     free(parts->scratch.items);
 }
 
-static size_t start_of(const el_stack_parts *parts, el_part part) {
-    return part > 1 ? parts->ends.items[part - 2] : 0;
-}
-
-static inline uint32_t next_number(const el_stack_parts *parts, size_t *at) {
-    const uint16_t *units = parts->numbers.items;
-    uint32_t number = 0;
-    unsigned shift = 0;
-    for (; units[*at] & MORE; shift += UNIT_BITS)
-        number |= (units[(*at)++] & ~MORE) << shift;
-    return number | (uint32_t)units[(*at)++] << shift;
-}
-
-static inline uint64_t next_address(const el_stack_parts *parts, size_t *at) {
-    return el_stack_parts_address(parts, next_number(parts, at));
+static inline uint64_t next_address(const el_stack_parts *parts, el_part_reader *reader) {
+    return el_stack_parts_address(parts, el_part_read(reader));
 }
 
 static bool holds(const el_stack_parts *parts, el_part part, el_bytes wide) {
-    size_t at = start_of(parts, part);
-    size_t end = parts->ends.items[part - 1];
+    el_part_reader reader = el_part_reader_of(parts, part);
     for (size_t i = 0; i < wide.size; i += sizeof(uint64_t))
-        if (at == end || next_address(parts, &at) != el_load_u64(wide.data + i))
+        if (reader.at == reader.end || next_address(parts, &reader) != el_load_u64(wide.data + i))
             return false;
-    return at == end;
+    return reader.at == reader.end;
 }
 
 static bool add_numbers(el_stack_parts *parts, el_bytes wide) {
@@ -52,8 +35,8 @@ static bool add_numbers(el_stack_parts *parts, el_bytes wide) {
             return false;
         size_t number =
             (size_t)((const uint8_t *)entry - parts->addresses.entries) / sizeof(address_entry);
-        for (; number >= MORE; number >>= UNIT_BITS)
-            if (!EL_PUSH(&parts->numbers, (uint16_t)(number | MORE)))
+        for (; number >= EL_MORE_UNITS; number >>= EL_UNIT_BITS)
+            if (!EL_PUSH(&parts->numbers, (uint16_t)(number | EL_MORE_UNITS)))
                 return false;
         if (!EL_PUSH(&parts->numbers, (uint16_t)number))
             return false;
@@ -128,33 +111,19 @@ bool el_stack_parts_intern(el_stack_parts *parts, el_bytes frames, unsigned poin
 }
 
 bool el_stack_parts_append_to(const el_stack_parts *parts, el_part part, el_addresses *addresses) {
-    if (part == EL_NO_PART)
+    el_part_reader reader = el_part_reader_of(parts, part);
+    if (reader.at == reader.end)
         return true;
-    size_t at = start_of(parts, part);
-    size_t end = parts->ends.items[part - 1];
-    if (!EL_RESERVE(addresses, addresses->count + (end - at)))
+    if (!EL_RESERVE(addresses, addresses->count + (size_t)(reader.end - reader.at)))
         return false;
-    while (at < end)
-        addresses->items[addresses->count++] = next_address(parts, &at);
-    return true;
-}
-
-bool el_stack_parts_append_numbers(const el_stack_parts *parts, el_part part,
-                                   el_address_numbers *numbers) {
-    if (part == EL_NO_PART)
-        return true;
-    size_t at = start_of(parts, part);
-    size_t end = parts->ends.items[part - 1];
-    if (!EL_RESERVE(numbers, numbers->count + (end - at)))
-        return false;
-    while (at < end)
-        numbers->items[numbers->count++] = next_number(parts, &at);
+    while (reader.at < reader.end)
+        addresses->items[addresses->count++] = next_address(parts, &reader);
     return true;
 }
 
 uint64_t el_stack_parts_leaf(const el_stack_parts *parts, el_part part) {
-    size_t at = start_of(parts, part);
-    return next_address(parts, &at);
+    el_part_reader reader = el_part_reader_of(parts, part);
+    return reader.at == reader.end ? 0 : next_address(parts, &reader);
 }
 
 bool el_stack_parts_join(el_stack_parts *parts, el_part inner, el_part outer, el_part *joined) {

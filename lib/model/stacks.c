@@ -40,7 +40,6 @@ struct el_stacks {
     EL_ARRAY(int64_t) ids; /* by stack; 0 until asked for */
     el_map by_id;
     el_addresses scratch;
-    el_address_numbers numbers;
     span_memo spans[1 << SPAN_MEMO_BITS];
 };
 
@@ -63,7 +62,6 @@ void el_stacks_free(el_stacks *stacks) {
     free(stacks->ids.items);
     el_map_free(&stacks->by_id);
     free(stacks->scratch.items);
-    free(stacks->numbers.items);
     free(stacks);
 }
 
@@ -110,18 +108,15 @@ static bool list_addresses(const el_stacks *stacks, const recipe *made_of, el_ad
            el_stack_parts_append_to(&stacks->parts, made_of->user, list);
 }
 
-/* Narrows the stack's span to that in which each address of a part keeps its meaning. False when
- * out of memory. */
-static bool narrow(el_stacks *stacks, const el_process *process, int64_t time_ns, el_part part,
+/* Narrows the stack's span to that in which each address of a part keeps its meaning. */
+static void narrow(el_stacks *stacks, const el_process *process, int64_t time_ns, el_part part,
                    whole *stack) {
-    stacks->numbers.count = 0;
-    if (part != EL_UNROOTED &&
-        !el_stack_parts_append_numbers(&stacks->parts, part, &stacks->numbers))
-        return false;
+    el_part_reader reader =
+        el_part_reader_of(&stacks->parts, part == EL_UNROOTED ? EL_NO_PART : part);
     uint32_t index = stack->made_of.process;
     uint32_t first_slot = index * UINT32_C(0x9E3779B1) >> (32 - SPAN_MEMO_BITS);
-    for (size_t i = 0; i < stacks->numbers.count; i++) {
-        uint32_t number = stacks->numbers.items[i];
+    while (reader.at != reader.end) {
+        uint32_t number = el_part_read(&reader);
         span_memo *memo = &stacks->spans[(first_slot + number) % EL_COUNT(stacks->spans)];
         if (memo->number != number || memo->process != index || time_ns < memo->from_ns ||
             time_ns >= memo->until_ns) {
@@ -132,7 +127,6 @@ static bool narrow(el_stacks *stacks, const el_process *process, int64_t time_ns
         stack->from_ns = EL_MAX(stack->from_ns, memo->from_ns);
         stack->until_ns = EL_MIN(stack->until_ns, memo->until_ns);
     }
-    return true;
 }
 
 static el_stack find_newest(const el_stacks *stacks, const recipe *made_of, uint64_t hash) {
@@ -187,9 +181,9 @@ static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t ti
     whole added = {made_of, newest, INT64_MIN, INT64_MAX,
                    el_stack_parts_leaf(&stacks->parts, *first_part(&made_of))};
     size_t count = stacks->wholes.count;
-    if (!narrow(stacks, process, time_ns, made_of.kernel, &added) ||
-        !narrow(stacks, process, time_ns, made_of.user, &added) ||
-        !EL_RESERVE(&stacks->wholes, count + 1))
+    narrow(stacks, process, time_ns, made_of.kernel, &added);
+    narrow(stacks, process, time_ns, made_of.user, &added);
+    if (!EL_RESERVE(&stacks->wholes, count + 1))
         return false;
     stacks->wholes.items[stacks->wholes.count++] = added;
     *stack = (el_stack)stacks->wholes.count;
@@ -197,13 +191,18 @@ static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t ti
 }
 
 etwl_status el_stack_of_parts(el_stacks *stacks, const el_process *process, int64_t time_ns,
-                              el_part kernel, el_part user, el_stack *stack, etwl_error *error) {
+                              el_part kernel, el_part user, el_stack *stack, el_stack_span *span, etwl_error *error) {
     *stack = EL_NO_STACK;
     if (user == EL_NO_PART && (kernel == EL_NO_PART || kernel == EL_UNROOTED))
         return ETWL_OK;
     recipe made_of = {process ? process->index : EL_NOT_FOUND, kernel, user};
     el_lock(&stacks->lock);
-    return unlock_with(stacks, find_or_add(stacks, process, time_ns, made_of, stack), error);
+    bool has_memory = find_or_add(stacks, process, time_ns, made_of, stack);
+    if (has_memory && span) {
+        const whole *found = &stacks->wholes.items[*stack - 1];
+        *span = (el_stack_span){found->from_ns, found->until_ns};
+    }
+    return unlock_with(stacks, has_memory, error);
 }
 
 etwl_status el_stack_intern(el_stacks *stacks, const el_process *process, int64_t time_ns,
@@ -212,7 +211,7 @@ etwl_status el_stack_intern(el_stacks *stacks, const el_process *process, int64_
     el_part part = EL_NO_PART;
     EL_TRY(el_stacks_add_frames(stacks, el_bytes_of(addresses, count * sizeof *addresses),
                                 sizeof *addresses, &part, error));
-    return el_stack_of_parts(stacks, process, time_ns, EL_UNROOTED, part, stack, error);
+    return el_stack_of_parts(stacks, process, time_ns, EL_UNROOTED, part, stack, NULL, error);
 }
 
 etwl_status el_stack_lead_with(el_stacks *stacks, const el_process *process, int64_t time_ns,
