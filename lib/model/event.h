@@ -34,4 +34,7 @@ etwl_status el_event_stack(const el_event *event, const el_owner *owner, el_stac
 /* Cheaper than finding the owner: sets `may_have` to false for most events that have no stack. */
 etwl_status el_event_may_have_stack(const el_event *event, bool *may_have, etwl_error *error);
 
+/* Cheaper still, for a sample of the idle thread: true only if it has no stack. */
+bool el_idle_sample_lacks_stack(const el_event *event);
+
 #endif

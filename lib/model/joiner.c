@@ -444,9 +444,15 @@ etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_
     return ETWL_OK;
 }
 
-static __attribute__((noinline)) etwl_status find(el_joiner *joiner, const el_record *event,
-                                                  const el_owner *owner, el_stack *stack,
-                                                  etwl_error *error) {
+bool el_joiner_rules_out_idle_stack(const el_joiner *joiner, const el_record *sample) {
+    return sample->type->family == EL_FAMILY_KERNEL && sample->tid == ETWL_NO_ID &&
+           joiner->read_ns > el_add(sample->time_ns, joiner->reach_ns) &&
+           !el_stack_window_may_hold_threadless(&joiner->window, sample->stamp);
+}
+
+etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,
+                           el_stack *stack, etwl_error *error) {
+    *stack = EL_NO_STACK;
     etwl_trace *trace = joiner->trace;
     duty task = joiner->duties[event->type_index];
     if (task == DUTY_STACK || task == DUTY_CLR_WALK || is_added_by_merge(event->type))
@@ -475,16 +481,4 @@ static __attribute__((noinline)) etwl_status find(el_joiner *joiner, const el_re
     }
     return el_recall_stack(trace->stacks, &joiner->memos, process, event->time_ns, halves->kernel, halves->user,
                              stack, error);
-}
-
-etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,
-                           el_stack *stack, etwl_error *error) {
-    *stack = EL_NO_STACK;
-    /* Most events of a CPU profile are samples of the idle thread that have no stack. */
-    if (!owner->tid && joiner->duties[event->type_index] == DUTY_SAMPLE &&
-        event->tid == ETWL_NO_ID && event->type->family == EL_FAMILY_KERNEL &&
-        joiner->read_ns > el_add(event->time_ns, joiner->reach_ns) &&
-        !el_stack_window_may_hold_threadless(&joiner->window, event->stamp))
-        return ETWL_OK;
-    return find(joiner, event, owner, stack, error);
 }

@@ -26,4 +26,7 @@ etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_
 etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,
                            el_stack *stack, etwl_error *error);
 
+/* True when what was read so far shows that this sample of the idle thread has no stack. */
+bool el_joiner_rules_out_idle_stack(const el_joiner *joiner, const el_record *sample);
+
 #endif

@@ -22,22 +22,25 @@ static inline bool has_key(const el_halves *halves, el_owner_key key) {
     return halves->key.stamp == key.stamp && halves->key.who == key.who;
 }
 
-static inline el_halves *find_from(const el_stack_window *window, uint32_t number,
-                                   el_owner_key key) {
-    for (uint32_t bound = window->count; number - window->oldest < bound;) {
+/* Follows one of the two chains. In that by CPU, `key.who` is the CPU. */
+static inline el_halves *follow(const el_stack_window *window, bool is_by_cpu, el_owner_key key) {
+    uint32_t number =
+        *chain_of(window, is_by_cpu ? window->by_cpu : window->by_key, key.stamp, key.who);
+    for (uint32_t bound = is_by_cpu ? window->indexed : window->count;
+         number - window->oldest < bound;) {
         el_halves *halves = &window->ring[number & window->mask];
-        if (has_key(halves, key))
+        if (halves->key.stamp == key.stamp && (is_by_cpu ? halves->cpu : halves->key.who) == key.who)
             return halves;
         bound = number - window->oldest;
-        number = halves->older;
+        number = is_by_cpu ? halves->older_on_cpu : halves->older;
     }
     return NULL;
 }
 
 el_halves *el_stack_window_find(const el_stack_window *window, el_owner_key key) {
-    if (!el_stack_window_may_hold(window, key.stamp))
-        return NULL;
-    return find_from(window, *chain_of(window, window->by_key, key.stamp, key.who), key);
+    bool may_hold = key.who < EL_WHO_IDLE ? el_stack_window_may_hold(window, key.stamp)
+                                          : el_stack_window_may_hold_threadless(window, key.stamp);
+    return may_hold ? follow(window, false, key) : NULL;
 }
 
 el_halves *el_stack_window_take(el_stack_window *window, el_owner_key key) {
@@ -108,18 +111,6 @@ el_halves *el_stack_window_add(el_stack_window *window, el_owner_key key, int64_
     return append(window, &(el_halves){key, time_ns, .cpu = (uint16_t)cpu});
 }
 
-static el_halves *find_on_cpu(const el_stack_window *window, uint32_t number, int64_t stamp,
-                              uint32_t cpu) {
-    for (uint32_t bound = window->indexed; number - window->oldest < bound;) {
-        el_halves *halves = &window->ring[number & window->mask];
-        if (halves->key.stamp == stamp && halves->cpu == cpu)
-            return halves;
-        bound = number - window->oldest;
-        number = halves->older_on_cpu;
-    }
-    return NULL;
-}
-
 el_halves *el_stack_window_find_by_cpu(el_stack_window *window, int64_t stamp, uint32_t cpu) {
     if (!window->count)
         return NULL;
@@ -127,10 +118,10 @@ el_halves *el_stack_window_find_by_cpu(el_stack_window *window, int64_t stamp, u
         uint32_t number = window->oldest + window->indexed;
         el_halves *halves = &window->ring[number & window->mask];
         uint32_t *chain = chain_of(window, window->by_cpu, halves->key.stamp, halves->cpu);
-        if (find_on_cpu(window, *chain, halves->key.stamp, halves->cpu))
+        if (follow(window, true, (el_owner_key){halves->key.stamp, halves->cpu}))
             continue;
         halves->older_on_cpu = *chain;
         *chain = number;
     }
-    return find_on_cpu(window, *chain_of(window, window->by_cpu, stamp, cpu), stamp, cpu);
+    return follow(window, true, (el_owner_key){stamp, cpu});
 }

@@ -202,6 +202,11 @@ etwl_status el_event_may_have_stack(const el_event *event, bool *may_have, etwl_
     return el_joiner_peek(event->stream->joiner, &event->record, may_have, error);
 }
 
+bool el_idle_sample_lacks_stack(const el_event *event) {
+    const el_joiner *joiner = event->stream->joiner;
+    return joiner && el_joiner_rules_out_idle_stack(joiner, &event->record);
+}
+
 etwl_status el_event_stack(const el_event *event, const el_owner *owner, el_stack *stack,
                            etwl_error *error) {
     el_stream *stream = event->stream;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define ALIGNMENT 64  /* which Arrow recommends */
-#define SHORT_TEXT 16 /* copying this much takes no call */
+#define SHORT_TEXT 32 /* copying this much takes no call */
 #define NS_PER_TICK 100
 
 enum { VALIDITY, VALUES, TEXT, MOST_BUFFERS };
@@ -38,18 +38,31 @@ static int64_t pack_bits(const uint8_t *flags, size_t count, uint8_t *bits) {
     return (int64_t)(count - ones);
 }
 
+static void pack_booleans(const uint64_t *values, size_t count, uint8_t *bits) {
+    for (size_t at = 0; at < count; at += 8) {
+        unsigned eight = 0;
+        for (size_t i = EL_MIN(count - at, 8); i--;)
+            eight = 2 * eight + (values[at + i] != 0);
+        bits[at / 8] = (uint8_t)eight;
+    }
+}
+
 /* `text` has room for SHORT_TEXT bytes more. */
-static void copy_text(const el_cells *cells, size_t count, int32_t *offsets, char *text) {
+static void copy_text(el_cells cells, size_t count, int32_t *offsets, char *text) {
+    size_t start = 0;
     size_t end = 0;
     offsets[0] = 0;
     for (size_t row = 0; row < count; row++) {
-        size_t start = cells->values[row];
-        size_t size = cells->values[row + 1] - start - cells->is_known[row];
-        if (size <= SHORT_TEXT && start + SHORT_TEXT <= cells->text.size)
-            memcpy(text + end, cells->text.data + start, SHORT_TEXT);
-        else if (size)
-            memcpy(text + end, cells->text.data + start, size);
-        end += size;
+        size_t next = cells.values[row + 1];
+        if (next != start) {
+            size_t size = next - start - 1;
+            if (size <= SHORT_TEXT && start + SHORT_TEXT <= cells.text.size)
+                memcpy(text + end, cells.text.data + start, SHORT_TEXT);
+            else
+                memcpy(text + end, cells.text.data + start, size);
+            end += size;
+            start = next;
+        }
         offsets[row + 1] = (int32_t)end;
     }
 }
@@ -68,12 +81,11 @@ static int64_t copy_cells(const el_rows *rows, size_t column, void *const buffer
     uint8_t *validity = buffers[VALIDITY];
     int64_t nulls = pack_bits(cells->is_known, rows->count, validity);
     if (cells->storage == EL_STORE_TEXT)
-        copy_text(cells, rows->count, buffers[VALUES], buffers[TEXT]);
-    else if (type != ETWL_COLUMN_BOOLEAN)
+        copy_text(*cells, rows->count, buffers[VALUES], buffers[TEXT]);
+    else if (type == ETWL_COLUMN_BOOLEAN)
+        pack_booleans(cells->values + 1, rows->count, buffers[VALUES]);
+    else
         memcpy(numbers, cells->values + 1, rows->count * sizeof *numbers);
-    for (size_t row = 0; type == ETWL_COLUMN_BOOLEAN && row < rows->count; row++)
-        if (cells->values[row + 1])
-            ((uint8_t *)buffers[VALUES])[row / 8] |= (uint8_t)(1 << row % 8);
     for (size_t row = 0; type == ETWL_COLUMN_TIME && row < rows->count; row++) {
         if (cells->is_known[row] && !to_unix_ns(numbers[row], &numbers[row])) {
             validity[row / 8] &= (uint8_t) ~(1 << row % 8);
@@ -96,7 +108,7 @@ static etwl_status export_column(const el_rows *rows, size_t column, struct Arro
     char *block = aligned_alloc(ALIGNMENT, text_start + padded(cells->text.size + SHORT_TEXT));
     if (!block)
         return el_fail_memory(error);
-    memset(block + ALIGNMENT, 0, 2 * bitmap_size); /* validity, and Booleans' values */
+    memset(block + ALIGNMENT, 0, bitmap_size);
     void **buffers = (void **)block;
     buffers[VALIDITY] = block + ALIGNMENT;
     buffers[VALUES] = block + values_start;

@@ -10,13 +10,15 @@ typedef struct members {
 
 static void add_numbers(el_cells *cells, size_t row, members from, bool may_be_null) {
     uint64_t *values = cells->values + row + 1;
-    uint8_t *is_known = cells->is_known + row;
-    for (size_t i = 0; i < from.count; i++) {
-        uint64_t bits = el_load_u64(from.first + i * from.stride);
-        bool is_null = may_be_null && bits == (uint64_t)ETWL_NO_TIME;
-        values[i] = is_null ? 0 : bits;
-        is_known[i] = !is_null;
-    }
+    uint64_t all_bits = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < from.count; i++)
+        all_bits |= values[i] = el_load_u64(from.first + i * from.stride);
+    memset(cells->is_known + row, true, from.count);
+    /* Null is negative, which few numbers are. */
+    for (size_t i = 0; may_be_null && (int64_t)all_bits < 0 && i < from.count; i++)
+        if (values[i] == (uint64_t)ETWL_NO_TIME)
+            values[i] = cells->is_known[row + i] = 0;
 }
 
 static el_bytes text_at(members from, size_t position) {
@@ -25,37 +27,44 @@ static el_bytes text_at(members from, size_t position) {
     return text;
 }
 
-/* Returns the bytes added. Running out of memory is remembered in the cells' text. */
-static size_t add_texts(el_cells *cells, size_t row, members from) {
-    size_t most = SHORT_TEXT;
-    for (size_t i = 0; i < from.count; i++)
-        most += text_at(from, i).size + 1;
-    char *room = el_text_room(&cells->text, most);
+/* Adds one text `count` times. Running out of memory is remembered in the cells' text. */
+static void repeat_text(el_cells *cells, size_t row, el_bytes text, size_t count) {
+    size_t step = text.data ? text.size + 1 : 0;
+    char *room = step ? el_text_room(&cells->text, step * count + SHORT_TEXT) : NULL;
     uint64_t *values = cells->values + row + 1;
-    uint8_t *is_known = cells->is_known + row;
-    size_t start = cells->text.size;
-    size_t size = 0;
-    el_bytes last = {0};
-    char padded[SHORT_TEXT] = {0}; /* `last`, which the next cell mostly repeats */
-    for (size_t i = 0; i < from.count; i++) {
-        el_bytes text = room ? text_at(from, i) : (el_bytes){0};
-        if (text.data && text.size < SHORT_TEXT) {
-            if (text.data != last.data || text.size != last.size)
-                memcpy(padded, text.data, text.size);
-            last = text;
-            memcpy(room + size, padded, SHORT_TEXT);
-        } else if (text.data) {
-            memcpy(room + size, text.data, text.size);
+    size_t end = cells->text.size;
+    memset(cells->is_known + row, room != NULL, count);
+    if (!room) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = end;
+    } else if (step <= SHORT_TEXT && count > 1) {
+        char padded[SHORT_TEXT] = {0};
+        memcpy(padded, text.data, text.size);
+        for (size_t i = 0; i < count; i++, room += step) {
+            memcpy(room, padded, SHORT_TEXT);
+            values[i] = end += step;
         }
-        if (text.data) {
-            size += text.size;
-            room[size++] = '\0';
+    } else {
+        for (size_t i = 0; i < count; i++, room += step) {
+            memcpy(room, text.data, text.size);
+            room[text.size] = '\0';
+            values[i] = end += step;
         }
-        values[i] = start + size;
-        is_known[i] = text.data != NULL;
     }
-    cells->text.size += size;
-    return size;
+    cells->text.size = end;
+}
+
+/* Returns the bytes added. Most cells repeat the one above. */
+static size_t add_texts(el_cells *cells, size_t row, members from) {
+    size_t start = cells->text.size;
+    for (size_t first = 0, end; first < from.count; first = end) {
+        el_bytes text = text_at(from, first);
+        for (end = first + 1; end < from.count && text_at(from, end).data == text.data &&
+                              text_at(from, end).size == text.size;)
+            end++;
+        repeat_text(cells, row + first, text, end - first);
+    }
+    return cells->text.size - start;
 }
 
 void el_rows_add_packed(el_rows *rows, const void *items, size_t count, size_t item_size) {

@@ -10,6 +10,7 @@
 #define PROFILE_FLAG 0x20000002u /* PERF_PROFILE */
 #define ADDRESS_BITS 8
 #define GATHERED_ROWS 64
+#define USUAL_PAYLOAD 16
 #define RECORDING                                                                                  \
     "Record with 'wpr -start CPU', or 'xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile'."
 
@@ -34,12 +35,20 @@ typedef struct row {
     int64_t weight_ns, is_idle, stack_id;
 } row;
 
+/* Most samples differ from the last idle one only in their time and CPU. */
+typedef struct idle_row {
+    row cells;
+    uint8_t payload[USUAL_PAYLOAD];
+    const el_type *type;
+    const el_session *session;
+    int64_t from_ns, until_ns; /* in which `cells` hold */
+} idle_row;
+
 typedef struct sampler {
+    idle_row last_idle;
     row rows[GATHERED_ROWS];
     size_t row_count;
     known_address addresses[1 << ADDRESS_BITS];
-    const el_session *idle_session;
-    el_owner idle_owner;
     int64_t steady_weight_ns; /* or 0 when the interval changes */
     bool keeps_idle, weighs_gaps;
     int64_t samples, doubtful, stackless;
@@ -98,6 +107,33 @@ static void hand_over_rows(el_run *run) {
     state->row_count = 0;
 }
 
+static inline row *gather_row(el_run *run, const row *cells) {
+    sampler *state = run->state;
+    if (state->row_count == GATHERED_ROWS)
+        hand_over_rows(run);
+    return memcpy(&state->rows[state->row_count++], cells, sizeof *cells);
+}
+
+static void remember_idle_row(el_run *run, const el_record *record, const row *cells,
+                              const known_address *known) {
+    sampler *state = run->state;
+    if (record->payload.size != USUAL_PAYLOAD || state->weighs_gaps || !state->steady_weight_ns)
+        return;
+    state->last_idle = (idle_row){*cells,
+                                  .type = record->type,
+                                  .session = record->session,
+                                  .from_ns = record->time_ns,
+                                  .until_ns = EL_MIN(known->until_ns, run->scope.to_ns)};
+    memcpy(state->last_idle.payload, record->payload.data, USUAL_PAYLOAD);
+}
+
+static bool repeats_idle_row(const idle_row *last, const el_record *record) {
+    return record->type == last->type && record->payload.size == USUAL_PAYLOAD &&
+           memcmp(record->payload.data, last->payload, USUAL_PAYLOAD) == 0 &&
+           record->session == last->session && record->time_ns >= last->from_ns &&
+           record->time_ns < last->until_ns;
+}
+
 static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sample *read,
                            el_sample *weighed, etwl_error *error) {
     sampler *state = run->state;
@@ -108,12 +144,13 @@ static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sa
         EL_TRY(learn_address(run, known, record->time_ns, error));
     }
     int64_t walked_id = 0;
-    int64_t *stack_id = weighed->stack == EL_NO_STACK ? &known->lone_stack_id : &walked_id;
+    bool is_lone = weighed->stack == EL_NO_STACK;
+    int64_t *stack_id = is_lone ? &known->lone_stack_id : &walked_id;
     if (!*stack_id) {
         EL_TRY(complete_stack(run, record, read->address, weighed, error));
         EL_TRY(el_stack_id(run->trace->stacks, weighed->stack, stack_id, error));
     }
-    state->rows[state->row_count++] = (row){record->time_ns,
+    row cells = {record->time_ns,
                                             record->cpu,
                                             el_packed_id(weighed->owner.pid),
                                             el_packed_id(weighed->owner.tid),
@@ -124,23 +161,14 @@ static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sa
                                             weighed->weight,
                                             read->is_idle,
                                             *stack_id};
-    if (state->row_count == GATHERED_ROWS)
-        hand_over_rows(run);
+    gather_row(run, &cells);
+    if (read->is_idle && is_lone)
+        remember_idle_row(run, record, &cells, known);
     return ETWL_OK;
 }
 
-static el_owner owner_of(el_run *run, const el_event *event, uint32_t tid) {
-    sampler *state = run->state;
-    const el_record *record = &event->record;
-    if (tid)
-        return el_event_thread(event, tid);
-    if (state->idle_session != record->session)
-        state->idle_owner = el_owner_at(run->model, ETWL_NO_ID, 0, record->time_ns);
-    state->idle_session = record->session;
-    return state->idle_owner;
-}
-
-static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *error) {
+static __attribute__((noinline)) etwl_status weigh_sample(el_run *run, const el_event *event,
+                                                          etwl_error *error) {
     sampler *state = run->state;
     const el_record *record = &event->record;
     el_cpu_sample read;
@@ -153,7 +181,7 @@ static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *err
         EL_TRY(weigh_gap(state, record, &weighed.weight, error));
     if (read.is_idle && !state->keeps_idle)
         return ETWL_OK;
-    weighed.owner = owner_of(run, event, read.tid);
+    weighed.owner = el_event_thread(event, read.tid);
     if (!el_scope_has(&run->scope, record->time_ns, &weighed.owner))
         return ETWL_OK;
     EL_TRY(el_event_stack(event, &weighed.owner, &weighed.stack, error));
@@ -163,6 +191,17 @@ static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *err
         return add_row(run, record, &read, &weighed, error);
     EL_TRY(complete_stack(run, record, read.address, &weighed, error));
     return el_run_sample(run, &weighed, error);
+}
+
+static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *error) {
+    sampler *state = run->state;
+    if (!repeats_idle_row(&state->last_idle, &event->record) || !el_idle_sample_lacks_stack(event))
+        return weigh_sample(run, event, error);
+    row *added = gather_row(run, &state->last_idle.cells);
+    added->time_ns = event->record.time_ns;
+    added->cpu = event->record.cpu;
+    state->samples++;
+    return ETWL_OK;
 }
 
 static etwl_status begin(el_run *run, etwl_error *error) {
