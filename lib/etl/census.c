@@ -88,7 +88,10 @@ static __attribute__((noinline)) etwl_status prepare_type(el_census *census, con
     el_type_census *type = &census->types.items[step.type];
     type->first_ns = EL_MIN(type->first_ns, time_ns);
     bool is_in_slot = time_ns >= type->slot_from && time_ns < type->slot_to;
-    return is_in_slot || move_slot(census, step.type, time_ns) ? ETWL_OK : el_fail_memory(error);
+    if (!is_in_slot && !move_slot(census, step.type, time_ns))
+        return el_fail_memory(error);
+    type->usual_from = EL_MAX(type->slot_from, type->first_ns);
+    return ETWL_OK;
 }
 
 /* Samples come in long rows that differ in little but their rising times. Counts the records from
@@ -106,11 +109,18 @@ static inline uint32_t count_repeats(const uint8_t *at, const uint8_t *end, size
     return count;
 }
 
-static inline void add_to_excerpt(el_excerpter *excerpter, const el_type_census *type, el_step step,
-                                  const uint8_t *at, size_t length, uint32_t count) {
-    for (; count; count--, at += length)
-        if (!type->is_sample || el_is_busy_sample(el_step_payload(step, at), type->pointer_size))
-            el_excerpter_add(excerpter, at, length);
+/* Of `count` records in a row with one type and size. */
+static __attribute__((noinline)) void add_to_excerpt(el_excerpter *excerpter,
+                                                     const el_type_census *type, const uint8_t *at,
+                                                     el_bytes payload, size_t length, uint32_t count) {
+    size_t pointer_size = type->pointer_size;
+    if (!type->is_sample) {
+        el_excerpter_add(excerpter, at, length * count, count);
+        return;
+    }
+    for (; count; count--, at += length, payload.data += length)
+        if (el_is_busy_sample(payload, pointer_size))
+            el_excerpter_add(excerpter, at, length, 1);
 }
 
 /* Moves `rest` past the records that it counts. */
@@ -133,8 +143,7 @@ static etwl_status count_records(el_census *census, const buffer_count *in, int6
             in->buffer->has_unstamped = true;
         int64_t time_ns = el_clock_time(&clock, stamp);
         if (__builtin_expect(step.type >= census->types.count || step.has_bad_items ||
-                                 time_ns < census->types.items[step.type].slot_from ||
-                                 time_ns < census->types.items[step.type].first_ns ||
+                                 time_ns < census->types.items[step.type].usual_from ||
                                  time_ns >= census->types.items[step.type].slot_to,
                              0))
             EL_TRY(prepare_type(census, in, step, time_ns, error));
@@ -153,7 +162,7 @@ static etwl_status count_records(el_census *census, const buffer_count *in, int6
             time_ns = el_clock_time(&clock, stamp);
         }
         if (type->is_excerpted && census->excerpter.is_active)
-            add_to_excerpt(&census->excerpter, type, step, at, length, count);
+            add_to_excerpt(&census->excerpter, type, at, el_step_payload(step, at), length, count);
         at += length * count;
         events += count;
         type->slot_count += count;

@@ -8,6 +8,7 @@
 #include "etl/survey.h"
 
 typedef struct el_type_census {
+    int64_t usual_from;              /* the later of `slot_from` and `first_ns` */
     int64_t slot_from, slot_to;      /* the rate slot that is being counted, */
     uint64_t slot_count, slot_bytes; /* and what it has had */
     int64_t first_ns, last_ns;

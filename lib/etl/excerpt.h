@@ -29,10 +29,11 @@ typedef struct el_excerpter {
 
 void el_excerpter_begin(el_excerpter *excerpter);
 
-/* `length` includes the padding. */
-static inline void el_excerpter_add(el_excerpter *excerpter, const uint8_t *record, size_t length) {
-    el_text_add_bytes(&excerpter->records, record, length);
-    excerpter->events++;
+/* `size` includes the padding. */
+static inline void el_excerpter_add(el_excerpter *excerpter, const uint8_t *records, size_t size,
+                                    uint32_t count) {
+    el_text_add_bytes(&excerpter->records, records, size);
+    excerpter->events += count;
 }
 
 /* Sets `excerpt` to NULL where it would not pay. False when out of memory. */

@@ -21,7 +21,6 @@ from ctypes import (
     c_uint64,
     c_void_p,
 )
-from pathlib import Path
 from typing import Any
 
 SONAME = "libetwlens.so.1"
@@ -280,8 +279,8 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
 
 
 def _load() -> ctypes.CDLL:
-    bundled = Path(__file__).with_name(SONAME)
-    name = os.environ.get("ETWLENS_LIBRARY") or (str(bundled) if bundled.exists() else SONAME)
+    bundled = os.path.join(os.path.dirname(__file__), SONAME)  # pathlib is slow to import
+    name = os.environ.get("ETWLENS_LIBRARY") or (bundled if os.path.exists(bundled) else SONAME)
     try:
         library = ctypes.CDLL(name)
         for symbol, (result, *arguments) in FUNCTIONS.items():

@@ -5,8 +5,6 @@ from __future__ import annotations
 import html
 import io
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Union
@@ -34,6 +32,9 @@ def sink(target: Target) -> Iterator[Native]:
         return
     if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
         raise TypeError(f"expected a path or a binary file, not {type(target).__name__}")
+    import shutil  # late, as few programs need them
+    import tempfile
+
     # No write callback, in which ctypes would swallow an exception or Ctrl-C.
     with tempfile.TemporaryFile() as spool:
         spooled = Native(lib.etwl_sink_close, lib.etwl_sink_open_fd, spool.fileno())
