@@ -23,6 +23,7 @@ typedef struct el_run {
     el_rows *head;                    /* see el_table_set_head; the run frees it */
     int64_t read_from_ns, read_to_ns; /* events outside this range may be skipped */
     bool skips_idle_samples;          /* a hint: handlers may still get them */
+    bool writes_lines_on_threads;     /* if `rows` take lines: reading then gets half the jobs */
 
     /* A stack source may set these at any time: see el_profile_origin. By default the span is that
      * of the subscribed events. */

@@ -10,6 +10,7 @@ typedef struct el_selection {
     const bool *wanted;     /* one a type; NULL for all */
     int64_t from_ns, to_ns; /* `to_ns` is exclusive, unless it is INT64_MAX */
     bool skips_idle_samples;
+    unsigned jobs_taken; /* of the host's, by threads of the caller's own */
 } el_selection;
 
 typedef struct el_run_entry {

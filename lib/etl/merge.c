@@ -67,9 +67,10 @@ static bool prepare(el_merge *merge) {
         merge->selection.wanted =
             memcpy(merge->wanted, merge->selection.wanted, merge->survey->type_count);
     }
+    unsigned jobs = merge->host->jobs - merge->selection.jobs_taken;
     if (list_buffers(merge))
         merge->prefetch = el_prefetch_new(merge->survey, &merge->selection, merge->order.items,
-                                          merge->order.count, merge->host->jobs);
+                                          merge->order.count, jobs);
     return merge->prefetch;
 }
 
@@ -171,7 +172,9 @@ static const el_merged *queue_earliest(el_merge *merge) {
         const el_run_entry *entry = &run->entries.items[run->next];
         *end++ = (el_merged){run, entry};
         /* The run was read a while ago, or by another core. */
-        __builtin_prefetch(run->records.data + entry->offset);
+        const uint8_t *record = run->records.data + entry->offset;
+        __builtin_prefetch(record);
+        __builtin_prefetch(record + CACHE_LINE);
         if (++run->next == run->entries.count) {
             vacate(merge, seat);
             break;
@@ -203,7 +206,7 @@ etwl_status el_merge_next_many(el_merge *merge, el_record *records, size_t most,
     for (size_t i = 0; i < taken_count; i++) {
         el_record *record = &records[i];
         el_run_record(taken[i].run, taken[i].entry, queue->survey, record);
-        for (size_t at = CACHE_LINE; at < EL_MIN(record->whole.size, MOST_PREFETCHED); at += CACHE_LINE)
+        for (size_t at = (size_t)2 * CACHE_LINE; at < EL_MIN(record->whole.size, MOST_PREFETCHED); at += CACHE_LINE)
             __builtin_prefetch(record->whole.data + at);
     }
     queue->next += *count = taken_count;

@@ -5,9 +5,14 @@
 
 #define STAGE "analysing"
 
+typedef struct id_field {
+    el_field_handle handle;
+    uint32_t offset; /* see el_schema_u32_offset */
+} id_field;
+
 typedef struct type_layout {
     const el_schema *schema;
-    el_field_handle pid, tid;
+    id_field pid, tid;
 } type_layout;
 
 struct el_stream {
@@ -57,10 +62,13 @@ static etwl_status prepare(el_stream *stream, const el_stream_options *options, 
     stream->model = trace->model;
     el_unlock(&trace->lock);
     for (size_t i = 0; i < count; i++) {
-        const el_schema *builtin = el_builtin_find(&trace->survey.types[i]);
+        const el_type *type = &trace->survey.types[i];
+        const el_schema *builtin = el_builtin_find(type);
+        el_field_handle pid = builtin ? el_schema_pid_field(builtin) : EL_NO_FIELD;
+        el_field_handle tid = builtin ? el_schema_tid_field(builtin) : EL_NO_FIELD;
         stream->layouts[i] = (type_layout){builtin || !schemas ? builtin : schemas[i],
-                                           builtin ? el_schema_pid_field(builtin) : EL_NO_FIELD,
-                                           builtin ? el_schema_tid_field(builtin) : EL_NO_FIELD};
+                                           {pid, el_schema_u32_offset(builtin, pid, type->pointer_size)},
+                                           {tid, el_schema_u32_offset(builtin, tid, type->pointer_size)}};
     }
     stream->selection = *options;
     stream->selection.wanted = stream->wanted;
@@ -124,9 +132,14 @@ static inline el_decoder *decoder_of(const el_event *event) {
     return stream->decoder;
 }
 
-static bool read_id(const el_event *event, el_field_handle field, uint32_t *id) {
+static inline bool read_id(const el_event *event, id_field field, uint32_t *id) {
+    el_bytes payload = event->record.payload;
     uint64_t value;
-    if (field == EL_NO_FIELD || !el_decoder_uint(decoder_of(event), field, &value))
+    if (field.handle == EL_NO_FIELD)
+        return false;
+    if ((uint64_t)field.offset + sizeof *id <= payload.size)
+        value = el_load_u32(payload.data + field.offset);
+    else if (!el_decoder_uint(decoder_of(event), field.handle, &value))
         return false;
     *id = (uint32_t)value;
     return true;

@@ -216,7 +216,7 @@ static etwl_status on_event(el_run *run, const el_event *event, etwl_error *erro
     el_stack stack = EL_NO_STACK;
     if (state->has_stacks)
         EL_TRY(el_event_stack(event, &owner, &stack, error));
-    if (run->rows->takes_lines && !state->is_expanded && !state->skips_payloads)
+    if (run->rows->takes_lines && run->writes_lines_on_threads)
         return add_object(run, record, &owner, stack, error);
     add_header_cells(run, record, &owner);
     add_payload_cells(run, record);
@@ -293,7 +293,9 @@ static etwl_status begin(el_run *run, etwl_error *error) {
         return el_fail_memory(error);
     run->read_from_ns = run->scope.from_ns;
     run->read_to_ns = run->scope.to_ns;
-    return choose_columns(run, state, error);
+    EL_TRY(choose_columns(run, state, error));
+    run->writes_lines_on_threads = !state->is_expanded && !state->skips_payloads;
+    return ETWL_OK;
 }
 
 static etwl_status end(el_run *run, etwl_error *error) {

@@ -5,7 +5,7 @@
 #define SHEAF_EVENTS 512
 #define SHEAF_BYTES (96 * EL_KIB)
 #define MOST_THREADS 4 /* more would outrun the one that merges */
-#define SHEAVES_PER_THREAD 3
+#define SHEAVES_PER_THREAD 2
 #define EVENTS_PER_THREAD 2048
 
 /* Events that one thread writes at a time. */
