@@ -168,7 +168,8 @@ static inline __attribute__((always_inline)) bool key_of(el_collector *collector
 
 /* False when out of memory. */
 static bool keep(el_collector *collector, const pending_sample *sample, uint32_t position) {
-    if (collector->kept.count < MAX_KEPT_SAMPLES && sample->count >= 0 && sample->count <= UINT32_MAX)
+    if (collector->kept.count < MAX_KEPT_SAMPLES && sample->count >= 0 &&
+        sample->count <= UINT32_MAX)
         return EL_PUSH(&collector->kept, (kept_sample){sample->time_ns, sample->weight,
                                                        (uint32_t)sample->count, position});
     collector->has_too_many = true;
@@ -208,8 +209,9 @@ etwl_status el_collector_add(void *context, const el_sample *sample, etwl_error 
     added->time_ns = sample->time_ns;
     added->weight = sample->weight;
     added->count = sample->count ? sample->count : 1;
-    return ++collector->pending_count < EL_COUNT(collector->pending) ? ETWL_OK
-                                                                     : sum_pending(collector, error);
+    return ++collector->pending_count < EL_COUNT(collector->pending)
+               ? ETWL_OK
+               : sum_pending(collector, error);
 }
 
 etwl_status el_collector_replay(const el_collector *collector, el_sample_visitor visit,

@@ -28,7 +28,7 @@ typedef struct el_buffer {
     uint16_t cpu;
     uint16_t flags;
     uint8_t type;
-    bool is_damaged; /* `events` counts those before the damage */
+    bool is_damaged;    /* `events` counts those before the damage */
     bool has_unstamped; /* a record with no stamp, or stamped 0 */
 } el_buffer;
 

@@ -78,7 +78,7 @@ static etwl_status read_excerpt(el_run_reader *reader, const el_buffer *buffer, 
     if (!EL_RESERVE(&run->entries, excerpt->events))
         return el_fail_memory(error);
     el_record_list list = {buffer, el_bytes_of(excerpt->records, excerpt->size), excerpt->events,
-                       .entries = run->entries.items};
+                           .entries = run->entries.items};
     return list_into(reader, &list, run, error);
 }
 
@@ -92,8 +92,9 @@ static etwl_status read_whole(el_run_reader *reader, el_source *file, const el_b
     stored->size = 0;
     EL_TRY(el_read_range(file, buffer->offset, el_buffer_extent(buffer), stored, NULL, error));
     const uint8_t *header = (const uint8_t *)stored->data;
-    el_record_list list = {buffer, .events = buffer->events, .buffer_stamp = el_buffer_stamp(header),
-                       .entries = reader->is_sparse ? reader->entries.items : run->entries.items};
+    el_record_list list = {
+        buffer, .events = buffer->events, .buffer_stamp = el_buffer_stamp(header),
+        .entries = reader->is_sparse ? reader->entries.items : run->entries.items};
     etwl_status status = el_buffer_unpack(buffer, header, plain, &list.records, error);
     if (status == ETWL_OK)
         status = list_into(reader, &list, run, error);

@@ -112,7 +112,8 @@ static inline uint32_t count_repeats(const uint8_t *at, const uint8_t *end, size
 /* Of `count` records in a row with one type and size. */
 static __attribute__((noinline)) void add_to_excerpt(el_excerpter *excerpter,
                                                      const el_type_census *type, const uint8_t *at,
-                                                     el_bytes payload, size_t length, uint32_t count) {
+                                                     el_bytes payload, size_t length,
+                                                     uint32_t count) {
     size_t pointer_size = type->pointer_size;
     if (!type->is_sample) {
         el_excerpter_add(excerpter, at, length * count, count);

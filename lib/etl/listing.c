@@ -98,10 +98,9 @@ static __attribute__((noinline)) etwl_status classify(el_lister *lister, el_reco
         do {
             stamp = el_step_stamp(step, record, stamp);
             *kept = (el_run_entry){stamp, entry->offset, type};
-            kept += marked == type ||
-                    (marked & UNLESS_IDLE &&
-                     el_is_busy_sample(el_step_payload(step, record),
-                                       lister->survey->types[type].pointer_size));
+            kept += marked == type || (marked & UNLESS_IDLE &&
+                                       el_is_busy_sample(el_step_payload(step, record),
+                                                         lister->survey->types[type].pointer_size));
         } while (++entry < end && may_repeat && entry->offset <= last_offset &&
                  el_load_u64(record = records.data + entry->offset) == first);
     }
@@ -146,7 +145,8 @@ etwl_status el_list_records(el_lister *lister, el_record_list *list, etwl_error 
         return ETWL_OK;
     if (!sift(lister, list))
         return ETWL_ERROR_FORMAT;
-    EL_TRY(classify(lister, list, el_opening_stamp(list->records, clock, list->buffer_stamp), error));
+    EL_TRY(
+        classify(lister, list, el_opening_stamp(list->records, clock, list->buffer_stamp), error));
     bool is_sorted = convert_stamps(*clock, list->entries, list->count);
     keep_time_range(lister->selection, list);
     if (!is_sorted)

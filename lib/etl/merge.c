@@ -81,7 +81,7 @@ etwl_status el_merge_open(const el_survey *survey, const el_host *host,
     if (!opened)
         return el_fail_memory(error);
     *opened = (el_merge){.queue = {.survey = survey},
-.survey = survey,
+                         .survey = survey,
                          .host = host,
                          .stage = stage,
                          .selection = *selection,
@@ -206,7 +206,8 @@ etwl_status el_merge_next_many(el_merge *merge, el_record *records, size_t most,
     for (size_t i = 0; i < taken_count; i++) {
         el_record *record = &records[i];
         el_run_record(taken[i].run, taken[i].entry, queue->survey, record);
-        for (size_t at = (size_t)2 * CACHE_LINE; at < EL_MIN(record->whole.size, MOST_PREFETCHED); at += CACHE_LINE)
+        for (size_t at = (size_t)2 * CACHE_LINE; at < EL_MIN(record->whole.size, MOST_PREFETCHED);
+             at += CACHE_LINE)
             __builtin_prefetch(record->whole.data + at);
     }
     queue->next += *count = taken_count;

@@ -228,13 +228,29 @@ static void *work_in_background(void *shared) {
     return NULL;
 }
 
+/* Excerpts that ran out of room early spare little reading, and are not worth their memory. */
+static void drop_few_excerpts(scan *shared, unsigned threads) {
+    el_survey *survey = shared->survey;
+    if (!survey->most_excerpt_bytes || shared->excerpt_room > 0)
+        return;
+    size_t excerpts = 0;
+    for (size_t i = 0; i < survey->buffers.count; i++)
+        excerpts += survey->buffers.items[i].excerpt != NULL;
+    if (excerpts >= survey->buffers.count / 4)
+        return;
+    for (size_t i = 0; i < survey->buffers.count; i++)
+        survey->buffers.items[i].excerpt = NULL;
+    for (unsigned i = 0; i < threads; i++)
+        el_arena_free(&shared->shares[i].excerpter.arena);
+}
+
 etwl_status el_scan(el_survey *survey, const el_host *host, const el_observer *observer,
                     etwl_error *error) {
     unsigned threads = EL_MIN(host->jobs, MOST_THREADS);
     threads = (unsigned)EL_MIN(threads, 1 + survey->bytes / BYTES_PER_THREAD);
     scan shared = {.survey = survey,
                    .shares = malloc(threads * sizeof *shared.shares),
-                   .excerpt_room = EL_MOST_EXCERPT_BYTES,
+                   .excerpt_room = (int64_t)survey->most_excerpt_bytes,
                    .next_session = (uint32_t)survey->files.count,
                    .lock = EL_MUTEX,
                    .turn_passed = EL_CONDITION};
@@ -242,11 +258,12 @@ etwl_status el_scan(el_survey *survey, const el_host *host, const el_observer *o
         return el_fail_memory(error);
     for (unsigned i = 0; i < threads; i++)
         el_census_init(&shared.shares[i], observer,
-                       survey->keeps_excerpts ? &shared.excerpt_room : NULL);
+                       survey->most_excerpt_bytes ? &shared.excerpt_room : NULL);
     el_workers workers = {0};
     el_workers_start(&workers, threads - 1, work_in_background, &shared);
     work(&shared, host);
     el_workers_join(&workers);
+    drop_few_excerpts(&shared, threads);
     if (shared.status == ETWL_OK)
         shared.status = el_census_merge(shared.shares, threads, survey, error);
     else if (error)

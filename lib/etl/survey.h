@@ -57,8 +57,8 @@ typedef struct el_survey {
     int64_t duration_ns;
     uint32_t cpus;
     uint64_t bytes, events, events_lost, buffers_lost, damaged_buffers, damaged_bytes;
-    bool keeps_excerpts; /* set before the run */
-    bool is_revisit;     /* its sessions are all known, and belong to another survey */
+    size_t most_excerpt_bytes; /* set before the run */
+    bool is_revisit;           /* its sessions are all known, and belong to another survey */
     el_arena arena;
 } el_survey;
 

@@ -71,11 +71,13 @@ const el_module *el_modeller_module(el_modeller *modeller, const el_module *desc
 }
 
 static etwl_status run_steps(el_modeller *modeller, el_stack_facts *stacks, etwl_error *error) {
-    if (!el_stack_facts_seal(stacks))
-        return el_fail_memory(error);
     EL_TRY(el_build_processes(modeller, error));
     EL_TRY(el_build_threads(modeller, stacks, error));
     EL_TRY(el_build_images(modeller, error));
+    /* The next two steps are the peak of memory. */
+    el_facts_forget(modeller->facts, EL_ROLE_PROCESS, EL_ROLE_IMAGE_IDENTITY);
+    if (!el_stack_facts_seal(stacks))
+        return el_fail_memory(error);
     EL_TRY(el_build_methods(modeller, error));
     EL_TRY(el_build_intervals(modeller, error));
     el_finish_processes(modeller);

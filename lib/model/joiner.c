@@ -391,8 +391,8 @@ static etwl_status find_attached(el_joiner *joiner, const el_record *event, cons
         EL_TRY(read_past(joiner, el_add(event->time_ns, PATIENCE_NS), error));
         other = el_stack_window_find(&joiner->window, (el_owner_key){item->match, EL_WHO_MATCH});
     }
-    return el_recall_stack(joiner->trace->stacks, &joiner->memos, owner->process, event->time_ns, item->part,
-                             other ? other->user : EL_NO_PART, stack, error);
+    return el_recall_stack(joiner->trace->stacks, &joiner->memos, owner->process, event->time_ns,
+                           item->part, other ? other->user : EL_NO_PART, stack, error);
 }
 
 /* Sets `halves` to NULL when the event has none. */
@@ -470,8 +470,9 @@ etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_o
     if (!halves)
         return ETWL_OK;
     if (halves->kernel == EL_NO_PART && halves->user == EL_NO_PART)
-        return el_recall_stack(trace->stacks, &joiner->memos, owner->process, event->time_ns, EL_UNROOTED,
-                                 task == DUTY_CLR_EVENT ? halves->clr : EL_NO_PART, stack, error);
+        return el_recall_stack(trace->stacks, &joiner->memos, owner->process, event->time_ns,
+                               EL_UNROOTED, task == DUTY_CLR_EVENT ? halves->clr : EL_NO_PART,
+                               stack, error);
     const el_process *process = owner->process;
     if (halves->key.who != owner->tid || !process) {
         uint32_t tid = halves->key.who < ETWL_NO_ID ? (uint32_t)halves->key.who : ETWL_NO_ID;
@@ -479,6 +480,6 @@ etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_o
             el_owner_at(trace->model, halves->pid, tid, event->time_ns).process;
         process = walked ? walked : process;
     }
-    return el_recall_stack(trace->stacks, &joiner->memos, process, event->time_ns, halves->kernel, halves->user,
-                             stack, error);
+    return el_recall_stack(trace->stacks, &joiner->memos, process, event->time_ns, halves->kernel,
+                           halves->user, stack, error);
 }

@@ -6,10 +6,10 @@ static const char *const MODULE_FIELDS[] = {
     "ModuleID",      "ModuleILPath",        "ManagedPdbSignature",
     "ManagedPdbAge", "ManagedPdbBuildPath", NULL};
 
-enum { METHOD_ID = 1, START, SIZE, TOKEN, FLAGS, TYPE, REJIT_ID };
-static const char *const METHOD_FIELDS[] = {"ModuleID",        "MethodID",    "MethodStartAddress",
-                                            "MethodSize",      "MethodToken", "MethodFlags",
-                                            "MethodNamespace", "ReJITID",     NULL};
+enum { METHOD_ID = 1, START, SIZE, TOKEN, TYPE };
+static const char *const METHOD_FIELDS[] = {"ModuleID",   "MethodID",    "MethodStartAddress",
+                                            "MethodSize", "MethodToken", "MethodNamespace",
+                                            NULL};
 
 typedef struct clr_module {
     const el_module *module;
@@ -88,17 +88,12 @@ static el_method read_method(el_modeller *modeller, const el_process *process, c
                              int64_t from_ns) {
     uint64_t module_id = el_fact_uint(fact, MODULE_ID, 0);
     int64_t time_ns = fact->phase == EL_PHASE_END ? from_ns : fact->record.time_ns;
-    return (el_method){.process = process,
-                       .module = el_clr_module_at(modeller->model, process, module_id, time_ns),
+    return (el_method){.module = el_clr_module_at(modeller->model, process, module_id, time_ns),
                        .logged_names = logged_names_of(fact),
                        .id = el_fact_uint(fact, METHOD_ID, 0),
                        .start = el_fact_uint(fact, START, 0),
                        .size = (uint32_t)el_fact_uint(fact, SIZE, 0),
-                       .token = (uint32_t)el_fact_uint(fact, TOKEN, 0),
-                       .flags = (uint32_t)el_fact_uint(fact, FLAGS, 0),
-                       .rejit_id = el_fact_uint(fact, REJIT_ID, 0),
-                       .load_ns = ETWL_NO_TIME,
-                       .unload_ns = ETWL_NO_TIME};
+                       .token = (uint32_t)el_fact_uint(fact, TOKEN, 0)};
 }
 
 /* Only a method that was freed can have a successor with the same id. */
@@ -133,7 +128,8 @@ static etwl_status on_method(void *context, const el_fact *fact, etwl_error *err
             return el_fail_memory(error);
         modeller->model->method_count++;
     }
-    el_life_note(&entry->life, fact, &entry->method.load_ns, &entry->method.unload_ns);
+    int64_t unused;
+    el_life_note(&entry->life, fact, &unused, &unused);
     return el_modeller_status(modeller, error);
 }
 

@@ -42,13 +42,10 @@ typedef struct el_image {
 } el_image;
 
 typedef struct el_method {
-    const el_process *process;
     const el_module *module; /* its assembly, or NULL */
     el_bytes logged_names;   /* see el_method_names_of */
     uint64_t id, start;
-    uint32_t size, token, flags;
-    uint64_t rejit_id;
-    int64_t load_ns, unload_ns;
+    uint32_t size, token;
 } el_method;
 
 /* In UTF-16, as logged, since few are ever shown. Each may be empty. */

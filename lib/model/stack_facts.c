@@ -5,20 +5,25 @@
 
 void el_stack_facts_clear(el_stack_facts *facts) {
     free(facts->definitions.items);
-    free(facts->key_index);
+    el_map_free(&facts->keys);
     el_map_free(&facts->sightings);
-    *facts = (el_stack_facts){.parts = facts->parts, .sightings = EL_MAP(el_sighting, ids)};
+    *facts = (el_stack_facts){.parts = facts->parts,
+                              .keys = EL_MAP(el_stack_key, key),
+                              .sightings = EL_MAP(el_sighting, ids)};
 }
 
 static bool add_definition(el_stack_facts *facts, const el_record *record) {
     unsigned size = record->type->pointer_size;
     if (record->payload.size < (size_t)2 * size)
         return true;
-    el_reader reader = el_reader_of(record->payload);
-    el_key_definition definition = {.key = el_read_uint(&reader, size), .time_ns = record->time_ns};
+    el_stack_key wanted = {
+        {el_load_pointer(record->payload.data, size),
+         el_is_kernel_address(el_load_pointer(record->payload.data + size, size), size)}};
+    const el_stack_key *key = el_map_insert(&facts->keys, &wanted.key, NULL);
+    if (!key)
+        return false;
+    el_key_definition definition = {record->time_ns, (uint32_t)el_map_position(&facts->keys, key)};
     el_bytes frames = el_whole_frames(record->payload, size, size);
-    definition.is_kernel =
-        el_is_kernel_address(el_load_pointer(record->payload.data + size, size), size);
     return el_stack_parts_intern(facts->parts, frames, size, &definition.part) &&
            EL_PUSH(&facts->definitions, definition);
 }
@@ -85,57 +90,29 @@ bool el_stack_facts_add(el_stack_facts *facts, const el_record *record) {
     return el_stack_facts_absorb(facts, &digest);
 }
 
-static bool has_same_key(const el_key_definition *a, const el_key_definition *b) {
-    return a->key == b->key && a->is_kernel == b->is_kernel;
-}
-
-/* The slot with the position of the key's first definition plus 1, or else a free one. */
-static uint32_t *slot_of(const el_stack_facts *facts, const el_key_definition *wanted) {
-    size_t at = (size_t)el_hash_pair(el_hash_pair(wanted->key, el_hash_seed()), wanted->is_kernel);
-    for (;; at++) {
-        uint32_t *slot = &facts->key_index[at & facts->key_mask];
-        if (!*slot || has_same_key(&facts->definitions.items[*slot - 1], wanted))
-            return slot;
-    }
-}
-
-static bool index_keys(el_stack_facts *facts) {
-    const el_key_definition *all = facts->definitions.items;
-    size_t keys = 0;
-    for (size_t i = 0; i < facts->definitions.count; i++)
-        keys += !i || !has_same_key(&all[i - 1], &all[i]);
-    size_t size = 1;
-    while (size <= 2 * keys)
-        size *= 2;
-    free(facts->key_index);
-    facts->key_index = calloc(size, sizeof *facts->key_index);
-    facts->key_mask = size - 1;
-    for (size_t i = 0; facts->key_index && i < facts->definitions.count; i++)
-        if (!i || !has_same_key(&all[i - 1], &all[i]))
-            *slot_of(facts, &all[i]) = (uint32_t)i + 1;
-    return facts->key_index;
-}
-
 bool el_stack_facts_seal(el_stack_facts *facts) {
     /* Definitions of one key at one time share a buffer, so they came in their order. */
     static const el_sort_key ORDER[] = {EL_SORT_KEY(el_key_definition, key),
-                                        EL_SORT_KEY(el_key_definition, is_kernel),
                                         EL_SORT_KEY(el_key_definition, time_ns)};
-    return facts->definitions.count < UINT32_MAX &&
-           el_sort_by_keys(facts->definitions.items, facts->definitions.count,
-                           sizeof(el_key_definition), ORDER, EL_COUNT(ORDER)) &&
-           index_keys(facts);
+    if (facts->definitions.count >= UINT32_MAX ||
+        !el_sort_by_keys(facts->definitions.items, facts->definitions.count,
+                         sizeof(el_key_definition), ORDER, EL_COUNT(ORDER)))
+        return false;
+    for (uint32_t i = (uint32_t)facts->definitions.count; i--;)
+        ((el_stack_key *)el_map_at(&facts->keys, facts->definitions.items[i].key))->first = i;
+    return true;
 }
 
-/* The first position from `low` on that is not an earlier definition of the key. It is mostly near.
- */
-static size_t skip_earlier(const el_stack_facts *facts, size_t low, const el_key_definition *use) {
+/* The first position from `low` on that is not an earlier definition of that one's key. It is
+ * mostly near. */
+static size_t skip_earlier(const el_stack_facts *facts, size_t low, int64_t used_ns) {
     const el_key_definition *all = facts->definitions.items;
+    uint32_t key = all[low].key;
     size_t high = facts->definitions.count;
     for (size_t step = 0; low < high; step = 2 * step + 1) {
         step = EL_MIN(step, (high - low) / 2);
         const el_key_definition *probed = &all[low + step];
-        if (has_same_key(probed, use) && probed->time_ns < use->time_ns)
+        if (probed->key == key && probed->time_ns < used_ns)
             low += step + 1;
         else
             high = low + step;
@@ -144,15 +121,21 @@ static size_t skip_earlier(const el_stack_facts *facts, size_t low, const el_key
 }
 
 /* A key is defined when it leaves the cache, so the first definition after a use is its own. */
-el_part el_stack_facts_look_up(const el_stack_facts *facts, el_key_definition use,
-                                                 el_key_memo *memo) {
+el_part el_stack_facts_look_up(const el_stack_facts *facts, uint64_t key, bool is_kernel,
+                               int64_t used_ns, el_key_memo *memo) {
     const el_key_definition *all = facts->definitions.items;
-    bool is_same_key = memo->next && memo->key == use.key && memo->is_kernel == use.is_kernel;
-    size_t first = is_same_key ? memo->next + 1 : *slot_of(facts, &use);
-    size_t position = first ? skip_earlier(facts, first - 1, &use) : facts->definitions.count;
-    if (position == facts->definitions.count || !has_same_key(&all[position], &use))
+    size_t first = memo->next - 1;
+    if (!memo->next || memo->key != key || memo->is_kernel != is_kernel) {
+        el_stack_key wanted = {{key, is_kernel}};
+        const el_stack_key *found = el_map_find(&facts->keys, &wanted.key);
+        if (!found)
+            return EL_NO_PART;
+        first = found->first;
+    }
+    size_t position = skip_earlier(facts, first, used_ns);
+    if (position == facts->definitions.count || all[position].key != all[first].key)
         return EL_NO_PART;
-    *memo = (el_key_memo){use.key, all[position].time_ns, all[position].part,
-                          (uint32_t)position + 1, use.is_kernel};
+    *memo = (el_key_memo){key, all[position].time_ns, all[position].part, (uint32_t)position + 1,
+                          is_kernel};
     return memo->part;
 }

@@ -16,18 +16,25 @@ typedef struct el_sighting {
     int64_t last_user_half_ns; /* or INT64_MIN */
 } el_sighting;
 
+/* The kernel's cache has a few thousand keys, and uses each again and again. */
+typedef struct el_stack_key {
+    struct __attribute__((packed, aligned(4))) {
+        uint64_t value;
+        uint32_t is_kernel;
+    } key;
+    uint32_t first; /* the position of its first definition, once sealed */
+} el_stack_key;
+
 typedef struct el_key_definition {
-    uint64_t key;
     int64_t time_ns;
-    uint32_t part;
-    uint32_t is_kernel;
+    uint32_t key; /* a position in `keys` */
+    el_part part;
 } el_key_definition;
 
 typedef struct el_stack_facts {
     el_stack_parts *parts; /* not owned */
     EL_ARRAY(el_key_definition) definitions;
-    uint32_t *key_index; /* once sealed */
-    size_t key_mask;
+    el_map keys;
     el_map sightings;
     int64_t longest_delay_ns; /* from an event to a record of its stack */
 } el_stack_facts;
@@ -75,8 +82,8 @@ static inline el_key_memo *el_key_memo_of(el_key_memos *memos, uint64_t key) {
 }
 
 /* el_stack_facts_recall, for when the memo does not know. */
-el_part el_stack_facts_look_up(const el_stack_facts *facts, el_key_definition use,
-                               el_key_memo *memo);
+el_part el_stack_facts_look_up(const el_stack_facts *facts, uint64_t key, bool is_kernel,
+                               int64_t used_ns, el_key_memo *memo);
 
 /* The frames that a key stood for when it was used, or EL_NO_PART. Uses must come in time order. */
 static inline el_part el_stack_facts_recall(const el_stack_facts *facts, el_key_memos *memos,
@@ -84,8 +91,7 @@ static inline el_part el_stack_facts_recall(const el_stack_facts *facts, el_key_
     el_key_memo *memo = el_key_memo_of(memos, key);
     if (memo->next && memo->key == key && memo->is_kernel == is_kernel && memo->until_ns >= used_ns)
         return memo->part;
-    return el_stack_facts_look_up(facts, (el_key_definition){key, used_ns, EL_NO_PART, is_kernel},
-                                  memo);
+    return el_stack_facts_look_up(facts, key, is_kernel, used_ns, memo);
 }
 
 #endif

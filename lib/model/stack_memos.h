@@ -17,7 +17,7 @@ typedef struct el_whole_memo {
     el_part kernel, user;
     uint32_t process; /* its index, or EL_NOT_FOUND */
     el_stack stack;
-    el_stack_span span;
+    el_span span;
 } el_whole_memo;
 
 /* Zeroed at first. */

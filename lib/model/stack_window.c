@@ -29,7 +29,8 @@ static inline el_halves *follow(const el_stack_window *window, bool is_by_cpu, e
     for (uint32_t bound = is_by_cpu ? window->indexed : window->count;
          number - window->oldest < bound;) {
         el_halves *halves = &window->ring[number & window->mask];
-        if (halves->key.stamp == key.stamp && (is_by_cpu ? halves->cpu : halves->key.who) == key.who)
+        if (halves->key.stamp == key.stamp &&
+            (is_by_cpu ? halves->cpu : halves->key.who) == key.who)
             return halves;
         bound = number - window->oldest;
         number = is_by_cpu ? halves->older_on_cpu : halves->older;

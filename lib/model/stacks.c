@@ -191,7 +191,8 @@ static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t ti
 }
 
 etwl_status el_stack_of_parts(el_stacks *stacks, const el_process *process, int64_t time_ns,
-                              el_part kernel, el_part user, el_stack *stack, el_stack_span *span, etwl_error *error) {
+                              el_part kernel, el_part user, el_stack *stack, el_span *span,
+                              etwl_error *error) {
     *stack = EL_NO_STACK;
     if (user == EL_NO_PART && (kernel == EL_NO_PART || kernel == EL_UNROOTED))
         return ETWL_OK;
@@ -200,7 +201,7 @@ etwl_status el_stack_of_parts(el_stacks *stacks, const el_process *process, int6
     bool has_memory = find_or_add(stacks, process, time_ns, made_of, stack);
     if (has_memory && span) {
         const whole *found = &stacks->wholes.items[*stack - 1];
-        *span = (el_stack_span){found->from_ns, found->until_ns};
+        *span = (el_span){found->from_ns, found->until_ns};
     }
     return unlock_with(stacks, has_memory, error);
 }

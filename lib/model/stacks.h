@@ -3,6 +3,7 @@
 #define EL_MODEL_STACKS_H
 
 #include "base/error.h"
+#include "model/code_map.h"
 #include "model/model.h"
 #include "model/stack_parts.h"
 
@@ -62,14 +63,9 @@ etwl_status el_stacks_add_part(el_stacks *stacks, el_part outer, el_part *part, 
 /* Stands in place of the kernel half of a list that need not reach the thread's first frame. */
 #define EL_UNROOTED UINT32_MAX
 
-/* When a stack's addresses all mean the same code. */
-typedef struct el_stack_span {
-    int64_t from_ns, until_ns;
-} el_stack_span;
-
-/* `span` may be NULL, and is set only with a stack. */
+/* With a stack, sets `span`, which may be NULL, to when its addresses all mean the same code. */
 etwl_status el_stack_of_parts(el_stacks *stacks, const el_process *process, int64_t time_ns,
-                              el_part kernel, el_part user, el_stack *stack, el_stack_span *span,
+                              el_part kernel, el_part user, el_stack *stack, el_span *span,
                               etwl_error *error);
 
 #endif

@@ -66,9 +66,10 @@ static etwl_status prepare(el_stream *stream, const el_stream_options *options, 
         const el_schema *builtin = el_builtin_find(type);
         el_field_handle pid = builtin ? el_schema_pid_field(builtin) : EL_NO_FIELD;
         el_field_handle tid = builtin ? el_schema_tid_field(builtin) : EL_NO_FIELD;
-        stream->layouts[i] = (type_layout){builtin || !schemas ? builtin : schemas[i],
-                                           {pid, el_schema_u32_offset(builtin, pid, type->pointer_size)},
-                                           {tid, el_schema_u32_offset(builtin, tid, type->pointer_size)}};
+        stream->layouts[i] =
+            (type_layout){builtin || !schemas ? builtin : schemas[i],
+                          {pid, el_schema_u32_offset(builtin, pid, type->pointer_size)},
+                          {tid, el_schema_u32_offset(builtin, tid, type->pointer_size)}};
     }
     stream->selection = *options;
     stream->selection.wanted = stream->wanted;

@@ -1,6 +1,7 @@
 #include "model/trace.h"
 
 #include "base/filetime.h"
+#include "etl/excerpt.h"
 #include "model/build.h"
 
 #include <inttypes.h>
@@ -195,7 +196,8 @@ static etwl_status prepare_locked(etwl_trace *trace, unsigned needs, etwl_error 
     bool lacks_model = (needs & EL_NEED_MODEL) && !trace->model;
     bool is_first = !trace->is_surveyed;
     if (is_first) {
-        trace->survey.keeps_excerpts = (needs & EL_NEED_SAMPLES) == EL_NEED_SAMPLES;
+        bool is_for_samples = (needs & EL_NEED_SAMPLES) == EL_NEED_SAMPLES;
+        trace->survey.most_excerpt_bytes = is_for_samples ? EL_MOST_EXCERPT_BYTES : 0;
         EL_TRY(survey_files(trace, lacks_model, error));
     }
     if (trace->host.strict)

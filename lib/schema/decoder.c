@@ -333,12 +333,14 @@ bool el_decoder_uint(el_decoder *decoder, el_field_handle field, uint64_t *value
     return found != NULL;
 }
 
-uint32_t el_schema_u32_offset(const el_schema *schema, el_field_handle field, unsigned pointer_size) {
+uint32_t el_schema_u32_offset(const el_schema *schema, el_field_handle field,
+                              unsigned pointer_size) {
     if (field == EL_NO_FIELD)
         return UINT32_MAX;
     const el_field *layout = &el_schema_fields(schema)[field];
     uint32_t offset = layout->offsets[pointer_size == 8];
-    bool is_fixed = layout->in_type == EL_IN_UINT32 && !layout->count.kind && offset != EL_NO_OFFSET;
+    bool is_fixed =
+        layout->in_type == EL_IN_UINT32 && !layout->count.kind && offset != EL_NO_OFFSET;
     return is_fixed ? offset : UINT32_MAX;
 }
 

@@ -24,7 +24,8 @@ el_field_handle el_schema_tid_field(const el_schema *schema);
 
 /* Where a field lies in every payload, if it is an unsigned 32-bit number at a fixed place; or else
  * UINT32_MAX. */
-uint32_t el_schema_u32_offset(const el_schema *schema, el_field_handle field, unsigned pointer_size);
+uint32_t el_schema_u32_offset(const el_schema *schema, el_field_handle field,
+                              unsigned pointer_size);
 
 /* Reads one payload at a time, and only as far as it is asked to. For one thread. */
 typedef struct el_decoder el_decoder;

@@ -119,9 +119,7 @@ static void remember_idle_row(el_run *run, const el_record *record, const row *c
     sampler *state = run->state;
     if (record->payload.size != USUAL_PAYLOAD || state->weighs_gaps || !state->steady_weight_ns)
         return;
-    state->last_idle = (idle_row){*cells,
-                                  .type = record->type,
-                                  .session = record->session,
+    state->last_idle = (idle_row){*cells, .type = record->type, .session = record->session,
                                   .from_ns = record->time_ns,
                                   .until_ns = EL_MIN(known->until_ns, run->scope.to_ns)};
     memcpy(state->last_idle.payload, record->payload.data, USUAL_PAYLOAD);
@@ -151,16 +149,16 @@ static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sa
         EL_TRY(el_stack_id(run->trace->stacks, weighed->stack, stack_id, error));
     }
     row cells = {record->time_ns,
-                                            record->cpu,
-                                            el_packed_id(weighed->owner.pid),
-                                            el_packed_id(weighed->owner.tid),
-                                            known->process_name,
-                                            read->address,
-                                            known->module,
-                                            known->function,
-                                            weighed->weight,
-                                            read->is_idle,
-                                            *stack_id};
+                 record->cpu,
+                 el_packed_id(weighed->owner.pid),
+                 el_packed_id(weighed->owner.tid),
+                 known->process_name,
+                 read->address,
+                 known->module,
+                 known->function,
+                 weighed->weight,
+                 read->is_idle,
+                 *stack_id};
     gather_row(run, &cells);
     if (read->is_idle && is_lone)
         remember_idle_row(run, record, &cells, known);

@@ -44,7 +44,8 @@ static const el_buffer *buffer_at(const el_lane *lane, const el_survey *survey, 
     return position < lane->buffer_count ? &survey->buffers.items[lane->buffers[position]] : NULL;
 }
 
-static __attribute__((noinline)) etwl_status read_buffer(el_lane *lane, el_run_reader *reader, etwl_error *error) {
+static __attribute__((noinline)) etwl_status read_buffer(el_lane *lane, el_run_reader *reader,
+                                                         etwl_error *error) {
     const el_survey *survey = reader->lister.survey;
     size_t position = lane->buffers_read++;
     const el_buffer *buffer = buffer_at(lane, survey, position);

@@ -85,7 +85,8 @@ static etwl_status make_lanes(el_switches *switches, etwl_error *error) {
                    el_trace_name(switches->trace), MOST_BYTES_HELD / EL_MIB);
 }
 
-static inline __attribute__((always_inline)) etwl_status advance(el_switches *switches, uint32_t seat, etwl_error *error) {
+static inline __attribute__((always_inline)) etwl_status advance(el_switches *switches,
+                                                                 uint32_t seat, etwl_error *error) {
     el_lane *lane = &switches->lanes.items[seat];
     size_t read_before = lane->buffers_read;
     EL_TRY(el_lane_advance(lane, &switches->reader, error));
