@@ -1,14 +1,14 @@
 linked_dependencies = [
   dependency('threads'),
-  dependency('libxml-2.0'),
   dependency('libzstd'),
   dependency('zlib'),
   cc.find_library('m', required: false),
   cc.find_library('dl', required: false),
 ]
-library_dependencies = linked_dependencies
 
-# Optional libraries are loaded when first needed, so only their headers are used here.
+# The other libraries are loaded when first needed, so only their headers are used here.
+library_dependencies = linked_dependencies
+library_dependencies += dependency('libxml-2.0').partial_dependency(compile_args: true, includes: true)
 config = configuration_data()
 config.set_quoted('EL_VERSION', meson.project_version())
 foreach feature, package : {

@@ -7,7 +7,7 @@
 
 #define PROGRESS_STEP 4096
 #define MAX_KEPT_SAMPLES (256 * EL_KIB)
-#define MANY_SUMS (256 * EL_KIB)
+#define MANY_SUMS (64 * EL_KIB)
 #define MEMO_BITS 8
 
 typedef struct sum_key {

@@ -42,7 +42,6 @@ struct el_model {
     EL_ARRAY(el_thread *) threads;
     EL_ARRAY(el_image_entry *) images;
     EL_ARRAY(el_module *) modules;
-    size_t method_count;
     el_holders pids, tids, clr_modules;
     el_code_map kernel_images;
     EL_ARRAY(el_interval) intervals;

@@ -126,7 +126,6 @@ static etwl_status on_method(void *context, const el_fact *fact, etwl_error *err
                                    read_method(modeller, &owner->process, fact, life.span.from_ns)};
         if (!el_code_map_add(&owner->methods, start, entry->method.size, &entry->life.span))
             return el_fail_memory(error);
-        modeller->model->method_count++;
     }
     int64_t unused;
     el_life_note(&entry->life, fact, &unused, &unused);

@@ -32,10 +32,6 @@ const el_module *el_model_module(const el_model *model, size_t index) {
     return model->modules.items[index];
 }
 
-size_t el_model_method_count(const el_model *model) {
-    return model->method_count;
-}
-
 /* The holders start with the public struct. */
 const el_process *el_process_at(const el_model *model, uint32_t pid, int64_t time_ns) {
     return el_holders_at(&model->pids, (el_scoped_id){pid}, time_ns);

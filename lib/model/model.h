@@ -65,7 +65,6 @@ size_t el_model_image_count(const el_model *model);
 const el_image *el_model_image(const el_model *model, size_t index);
 size_t el_model_module_count(const el_model *model);
 const el_module *el_model_module(const el_model *model, size_t index);
-size_t el_model_method_count(const el_model *model);
 
 /* Each gives the holder at `time_ns`, or NULL. Between two holders of an id it is the earlier one,
  * as events trail a thread's or process's end. */

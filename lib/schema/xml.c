@@ -1,5 +1,6 @@
 #include "schema/xml.h"
 
+#include "base/loader.h"
 #include "base/unicode.h"
 #include "schema/standard.h"
 
@@ -12,10 +13,36 @@ typedef const xmlError *parse_error;
 typedef xmlError *parse_error;
 #endif
 
+typedef struct xml_api {
+    EL_FUNCTION(xmlInitParser);
+    EL_FUNCTION(xmlNewParserCtxt);
+    EL_FUNCTION(xmlFreeParserCtxt);
+    EL_FUNCTION(xmlCtxtReadMemory);
+    EL_FUNCTION(xmlFreeDoc);
+    EL_FUNCTION(xmlStopParser);
+    EL_FUNCTION(xmlSAX2GetLineNumber);
+} xml_api;
+
+static const el_import IMPORTS[] = {EL_IMPORT(xml_api, xmlInitParser),
+                                    EL_IMPORT(xml_api, xmlNewParserCtxt),
+                                    EL_IMPORT(xml_api, xmlFreeParserCtxt),
+                                    EL_IMPORT(xml_api, xmlCtxtReadMemory),
+                                    EL_IMPORT(xml_api, xmlFreeDoc),
+                                    EL_IMPORT(xml_api, xmlStopParser),
+                                    EL_IMPORT(xml_api, xmlSAX2GetLineNumber),
+                                    {0}};
+
+/* Its structs are read here, so it must have the ABI of the headers. */
+static const el_library LIBXML = {"reading XML",
+                                  "libxml2",
+                                  {LIBXML_VERSION >= 21400 ? "libxml2.so.16" : "libxml2.so.2"},
+                                  IMPORTS};
+
 /* How libxml2 lists an element's attributes. */
 enum { ATTRIBUTE_NAME, ATTRIBUTE_VALUE = 3, ATTRIBUTE_END, ATTRIBUTE_PARTS };
 
 typedef struct parser {
+    xml_api api;
     el_xml *xml;
     const char *name;
     el_xml_element *open;     /* the innermost */
@@ -36,8 +63,9 @@ static void note_fault(parser *parse, etwl_status status, int line, el_bytes rea
 }
 
 static void stop(void *context, etwl_status status, const char *reason) {
-    note_fault(parser_of(context), status, xmlSAX2GetLineNumber(context), el_bytes_of_text(reason));
-    xmlStopParser(context);
+    parser *parse = parser_of(context);
+    note_fault(parse, status, parse->api.xmlSAX2GetLineNumber(context), el_bytes_of_text(reason));
+    parse->api.xmlStopParser(context);
 }
 
 static void on_error(void *context, parse_error fault) {
@@ -95,7 +123,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
         stop(context, ETWL_ERROR_MEMORY, "out of memory");
         return;
     }
-    element->line = (uint32_t)xmlSAX2GetLineNumber(context);
+    element->line = (uint32_t)parse->api.xmlSAX2GetLineNumber(context);
     element->parent = parse->open;
     if (parse->previous)
         parse->previous->next_sibling = element;
@@ -121,8 +149,10 @@ static etwl_status parse_utf8(el_xml *xml, const char *name, el_bytes text, etwl
     if (!text.size)
         return el_fail(error, ETWL_ERROR_FORMAT, "%s:1: the file is empty", name);
     parser parse = {.xml = xml, .name = name, .error = error};
-    xmlInitParser();
-    xmlParserCtxtPtr context = xmlNewParserCtxt();
+    const xml_api *api = &parse.api;
+    EL_TRY(el_library_load(&LIBXML, &parse.api, error));
+    api->xmlInitParser();
+    xmlParserCtxtPtr context = api->xmlNewParserCtxt();
     if (!context)
         return el_fail_memory(error);
     context->_private = &parse;
@@ -132,11 +162,11 @@ static etwl_status parse_utf8(el_xml *xml, const char *name, el_bytes text, etwl
                                     .endElementNs = on_end,
                                     .serror = on_error};
     /* With no DOCTYPE, XML_PARSE_NOENT only resolves "&amp;" and its kin. */
-    xmlFreeDoc(xmlCtxtReadMemory(context, (const char *)text.data, (int)text.size, NULL, NULL,
+    api->xmlFreeDoc(api->xmlCtxtReadMemory(context, (const char *)text.data, (int)text.size, NULL, NULL,
                                  XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_IGNORE_ENC));
     if (!context->wellFormed || !xml->root)
         note_fault(&parse, ETWL_ERROR_FORMAT, 1, el_bytes_of_text("not XML"));
-    xmlFreeParserCtxt(context);
+    api->xmlFreeParserCtxt(context);
     return parse.status;
 }
 

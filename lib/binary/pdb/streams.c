@@ -103,8 +103,3 @@ etwl_status el_container_load(el_container *streams, uint32_t number, uint64_t o
     EL_TRY(el_part_resize(buffer, size, error));
     return el_container_read(streams, number, offset, buffer->data, buffer->size, error);
 }
-
-etwl_status el_container_load_all(el_container *streams, uint32_t number, el_text *buffer,
-                                  etwl_error *error) {
-    return el_container_load(streams, number, 0, el_container_size(streams, number), buffer, error);
-}

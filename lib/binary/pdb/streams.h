@@ -39,11 +39,9 @@ uint32_t el_container_size(const el_container *streams, uint32_t number);
 etwl_status el_container_read(el_container *streams, uint32_t number, uint64_t offset, void *bytes,
                               size_t size, etwl_error *error);
 
-/* These replace the contents of `buffer`. */
+/* Replaces the contents of `buffer`. */
 etwl_status el_container_load(el_container *streams, uint32_t number, uint64_t offset,
                               uint64_t size, el_text *buffer, etwl_error *error);
-etwl_status el_container_load_all(el_container *streams, uint32_t number, el_text *buffer,
-                                  etwl_error *error);
 
 /* For the two containers. */
 
