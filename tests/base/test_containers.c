@@ -32,6 +32,25 @@ TEST(map_agrees_with_an_array_under_random_changes) {
     el_map_free(&map);
 }
 
+TEST(keys_inserted_at_once_take_the_places_that_they_would_one_by_one) {
+    uint64_t seed = 1;
+    el_map together = EL_MAP(entry, key);
+    el_map singly = EL_MAP(entry, key);
+    for (size_t count = 0; count <= EL_MAP_MOST_AT_ONCE; count++) {
+        entry keys[EL_MAP_MOST_AT_ONCE] = {0};
+        uint32_t positions[EL_MAP_MOST_AT_ONCE];
+        for (size_t i = 0; i < count; i++)
+            keys[i].key = test_random(&seed) % (10 * count);
+        assert_true(el_map_insert_many(&together, keys, sizeof *keys, count, positions));
+        for (size_t i = 0; i < count; i++)
+            assert_int_equal(positions[i],
+                             el_map_position(&singly, el_map_insert(&singly, &keys[i].key, NULL)));
+    }
+    assert_int_equal(together.count, singly.count);
+    el_map_free(&together);
+    el_map_free(&singly);
+}
+
 TEST(interner_numbers_texts_in_order_and_never_moves_them) {
     el_interner interner = {0};
     const char *first = el_intern_text(&interner, "");
@@ -67,6 +86,7 @@ TEST(strings_end_at_their_terminator_or_with_the_input) {
 }
 
 RUN_TESTS(cmocka_unit_test(map_agrees_with_an_array_under_random_changes),
+          cmocka_unit_test(keys_inserted_at_once_take_the_places_that_they_would_one_by_one),
           cmocka_unit_test(interner_numbers_texts_in_order_and_never_moves_them),
           cmocka_unit_test(reader_fails_for_good_past_the_end),
           cmocka_unit_test(strings_end_at_their_terminator_or_with_the_input))

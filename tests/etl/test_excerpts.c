@@ -86,6 +86,38 @@ TEST(past_the_limit_the_file_is_read_again) {
                     EL_MOST_EXCERPT_BYTES + EL_MIB / 8);
 }
 
-RUN_TESTS(cmocka_unit_test(idle_samples_late_halves_and_dense_buffers_change_nothing),
+static etwl_status choose_nothing(void *context, const el_type *type, uint32_t *interest,
+                                  etwl_error *error) {
+    (void)context, (void)type, (void)error;
+    *interest = 0;
+    return ETWL_OK;
+}
+
+static void forget_nothing(void *context) {
+    (void)context;
+}
+
+TEST(excerpts_of_only_the_start_of_a_file_are_dropped) {
+    syn_trace *trace = syn_new(.buffer_size = 4096);
+    for (int64_t i = 1; i <= 4000; i++) {
+        add_marks(trace, i * SYN_US, MARKS_A_SAMPLE);
+        syn_sample(trace, i * SYN_US, TID, 1);
+    }
+    el_bytes file = syn_finish(trace);
+    for (size_t room = 16 * EL_KIB; room <= 64 * EL_KIB; room *= 4) {
+        test_trace *test = test_open_bytes(file, 1);
+        test->trace->survey.most_excerpt_bytes = room;
+        assert_ok(el_survey_run(&test->trace->survey, &test->trace->host,
+                                &(el_observer){.choose = choose_nothing, .restart = forget_nothing},
+                                &error));
+        size_t bytes = 0;
+        assert_int_equal(count_excerpts(test, &bytes) > 0, room == 64 * EL_KIB);
+        test_close(test);
+    }
+    syn_free(trace);
+}
+
+RUN_TESTS(cmocka_unit_test(excerpts_of_only_the_start_of_a_file_are_dropped),
+          cmocka_unit_test(idle_samples_late_halves_and_dense_buffers_change_nothing),
           cmocka_unit_test(a_sample_stamped_zero_keeps_the_time_of_its_neighbour),
           cmocka_unit_test(past_the_limit_the_file_is_read_again))

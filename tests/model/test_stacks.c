@@ -1,5 +1,7 @@
 #include "support/events.h"
 
+#include "model/stack_memos.h"
+
 #include <inttypes.h>
 
 #define PID 20
@@ -247,7 +249,22 @@ TEST(a_stack_is_found_again_after_the_indexes_were_dropped) {
     test_close(test);
 }
 
-RUN_TESTS(cmocka_unit_test(a_stack_is_found_again_after_the_indexes_were_dropped),
+TEST(more_stacks_than_are_remembered_stay_apart) {
+    syn_trace *trace = running_app();
+    el_text expected = {0};
+    uint64_t seed = 1;
+    for (int64_t i = 1; i <= 8 << EL_STACK_MEMO_BITS; i++) {
+        uint64_t kernel = 1 + syn_random(&seed, 2);
+        uint64_t user = 1 + syn_random(&seed, 2 << EL_STACK_MEMO_BITS);
+        syn_sampled(trace, i * SYN_US, PID, TID, SYN_LIST(K(kernel), user));
+        el_text_format(&expected, "k%" PRIu64 ",u%" PRIu64 " ", kernel, user);
+    }
+    expect(trace, el_text_string(&expected));
+    el_text_free(&expected);
+}
+
+RUN_TESTS(cmocka_unit_test(more_stacks_than_are_remembered_stay_apart),
+          cmocka_unit_test(a_stack_is_found_again_after_the_indexes_were_dropped),
           cmocka_unit_test(halves_are_joined_and_one_record_may_hold_both),
           cmocka_unit_test(a_32_bit_kernel_has_halves_too),
           cmocka_unit_test(a_late_user_half_completes_every_waiting_kernel_half),

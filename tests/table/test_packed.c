@@ -24,6 +24,8 @@ TEST(packed_rows_equal_those_added_by_cell) {
             rows[i] = (row){number % 5 ? -(int64_t)number : ETWL_NO_TIME,
                             number % 7 == 1 ? (el_bytes){0} : el_bytes_of(LETTERS + i % 2, number),
                             number << 63};
+            if (i && test_random(&seed) % 2)
+                rows[i].text = rows[i - 1].text;
             el_rows_int(plain, rows[i].n);
             if (rows[i].text.data)
                 el_rows_bytes(plain, rows[i].text);
