@@ -60,14 +60,18 @@ el_halves *el_stack_window_take(el_stack_window *window, el_owner_key key) {
     return halves;
 }
 
-static inline el_halves *append(el_stack_window *window, const el_halves *added) {
-    uint32_t number = window->oldest + window->count++;
-    uint32_t *chain = chain_of(window, window->by_key, added->key.stamp, added->key.who);
-    el_stack_window_tally(window, added->key, 1);
-    el_halves *halves = &window->ring[number & window->mask];
-    *halves = *added;
+/* The place after the newest. */
+static inline el_halves *next_place(const el_stack_window *window) {
+    return &window->ring[(window->oldest + window->count) & window->mask];
+}
+
+/* Takes in the halves that were put in the next place. */
+static inline el_halves *append(el_stack_window *window, el_owner_key key) {
+    el_halves *halves = next_place(window);
+    uint32_t *chain = chain_of(window, window->by_key, key.stamp, key.who);
     halves->older = *chain;
-    *chain = number;
+    *chain = window->oldest + window->count++;
+    el_stack_window_tally(window, key, 1);
     return halves;
 }
 
@@ -96,8 +100,11 @@ static __attribute__((noinline)) bool grow(el_stack_window *window) {
         *window = old;
         return false;
     }
-    for (uint32_t i = 0; old.ring && i < old.count; i++)
-        append(window, &old.ring[(old.oldest + i) & old.mask]);
+    for (uint32_t i = 0; old.ring && i < old.count; i++) {
+        const el_halves *moved = &old.ring[(old.oldest + i) & old.mask];
+        *next_place(window) = *moved;
+        append(window, moved->key);
+    }
     el_stack_window_free(&old);
     return true;
 }
@@ -109,7 +116,8 @@ el_halves *el_stack_window_add(el_stack_window *window, el_owner_key key, int64_
         return halves;
     if ((!window->ring || window->count == window->mask) && !grow(window))
         return NULL;
-    return append(window, &(el_halves){key, time_ns, .cpu = (uint16_t)cpu});
+    *next_place(window) = (el_halves){key, time_ns, .cpu = (uint16_t)cpu};
+    return append(window, key);
 }
 
 el_halves *el_stack_window_find_by_cpu(el_stack_window *window, int64_t stamp, uint32_t cpu) {
