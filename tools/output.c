@@ -35,7 +35,8 @@ static const char *format_by_extension(const cli_command *command, const char *p
 }
 
 static bool is_foreign_extension(const char *path) {
-    static const char *const WELL_KNOWN[] = {".db", ".html", ".parquet", ".sqlite3", ".xlsx", NULL};
+    static const char *const WELL_KNOWN[] = {".db",  ".html",    ".jpg",  ".parquet", ".pdf",
+                                             ".png", ".sqlite3", ".xlsx", NULL};
     for (const char *const *extension = WELL_KNOWN; *extension; extension++)
         if (matching_suffix(path, *extension))
             return true;

@@ -9,6 +9,8 @@
  *   means the default.
  * - A struct that the library hands out by pointer may grow at its end. Never copy it or index
  *   from it.
+ * - Later releases may add values to an enum, and columns after a table's last. Any status above
+ *   ETWL_END is a failure.
  * - The library has no global state, prints nothing and installs no signal handler. Callbacks run
  *   on the calling thread.
  */
@@ -33,10 +35,10 @@ typedef enum etwl_status {
     ETWL_END = 1,               /* nothing more to read; not a failure */
     ETWL_ERROR_ARGUMENT = 2,    /* a wrong argument, or an unknown name or parameter */
     ETWL_ERROR_MEMORY = 3,      /* out of memory */
-    ETWL_ERROR_IO = 4,          /* a file could not be read or written */
+    ETWL_ERROR_IO = 4,          /* a file is missing, or cannot be read or written */
     ETWL_ERROR_FORMAT = 5,      /* the input is not what it has to be */
     ETWL_ERROR_LIMIT = 6,       /* the input exceeds a documented limit */
-    ETWL_ERROR_NOT_FOUND = 7,   /* no such field, frame, stack or file */
+    ETWL_ERROR_NOT_FOUND = 7,   /* no such field or frame, or a file has no profile or schema */
     ETWL_ERROR_NO_EVENTS = 8,   /* the trace lacks the events; the message says how to get them */
     ETWL_ERROR_UNSUPPORTED = 9, /* needs a library that is absent; the message names its package */
     ETWL_ERROR_STATE = 10,      /* the call came too early or too late */

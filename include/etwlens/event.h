@@ -1,6 +1,6 @@
 /* Events in time order, with fields that are decoded when they are asked for.
  *
- *     const char *params[] = {"name=FileIO/Create", NULL};
+ *     const char *params[] = {"name=FileIo/Create", NULL};
  *     etwl_cursor_open(trace, params, &cursor, &error);
  *     while (etwl_cursor_next(cursor, &event, &error) == ETWL_OK)
  *         if (etwl_event_field(event, "OpenPath", &value, NULL) == ETWL_OK)

@@ -35,7 +35,7 @@ typedef struct etwl_sample {
     uint32_t flags;            /* ETWL_SAMPLE_ bits */
     const char *const *frames; /* from the leaf to the root: "module!function", or any other name */
     uint64_t frame_count;
-    int64_t weight;               /* 0: the same as the count */
+    int64_t weight;               /* where the unit is "count", 0 is the count */
     int64_t count;                /* of samples that this one stands for; 0: 1 */
     int64_t time_ns;              /* read only in a profile that was made `timed` */
     uint32_t pid, tid;            /* 0 or ETWL_NO_ID: not known */

@@ -12,7 +12,8 @@ extern "C" {
 /* Adds places in which to look for PDBs and images, after those added so far. `params` are
  * "symbols=PATH", which may be repeated and takes all that _NT_SYMBOL_PATH may hold, and
  * "ms_symbols". The library does not read that variable. Files inside and beside the trace are
- * always found. Fails with ETWL_ERROR_STATE once anything was opened on the trace. */
+ * always found. Fails with ETWL_ERROR_STATE once the trace was read, as by etwl_trace_get_info
+ * or anything opened on it. */
 ETWL_API etwl_status etwl_trace_add_symbols(etwl_trace *trace, etwl_params params,
                                             etwl_error *error);
 
@@ -32,9 +33,10 @@ typedef struct etwl_code_place {
 /* It starts zeroed. The texts are copied when the callback returns. */
 typedef struct etwl_code_name {
     const char *function;
-    const char *module; /* for code outside every module, such as a JIT compiler's; or NULL */
-    const char *file;   /* or NULL */
-    uint32_t line;      /* or 0 */
+    const char *module;   /* for code outside every module, such as a JIT compiler's; or NULL */
+    const char *file;     /* or NULL */
+    uint32_t line;        /* or 0 */
+    uint32_t reserved[9]; /* room for later members: leave it 0 */
 } etwl_code_name;
 
 /* Sets `name->function` to name the place, or leaves it NULL for the library to do that. Returns 0,

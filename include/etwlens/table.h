@@ -58,8 +58,9 @@ ETWL_API size_t etwl_batch_row_count(const etwl_batch *batch);
 /* The column at `index`, or NULL past the last. */
 ETWL_API const etwl_column *etwl_batch_column(const etwl_batch *batch, size_t index);
 
-/* One cell. A cell that does not exist counts as null. Null, or a column of another type than
- * etwl_column_type names for the function, gives 0 or NULL. */
+/* One cell. A cell that does not exist counts as null, and null gives 0 or NULL. So does text read
+ * as a number, or a number as text. Numbers convert as C's casts do; a float beyond an integer's
+ * range gives that range's end. */
 ETWL_API int etwl_batch_is_null(const etwl_batch *batch, size_t row, size_t column);
 ETWL_API int64_t etwl_batch_integer(const etwl_batch *batch, size_t row, size_t column);
 ETWL_API uint64_t etwl_batch_unsigned(const etwl_batch *batch, size_t row, size_t column);

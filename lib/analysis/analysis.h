@@ -86,8 +86,8 @@ typedef struct el_sample {
     const char *const *labels;
     size_t label_count;
     int64_t weight;
-    int64_t count;           /* 0 means 1 */
-    bool has_lasting_labels; /* a hint: their texts never move or change while the analysis runs */
+    int64_t count;          /* 0 means 1 */
+    bool has_static_labels; /* a hint: their texts are constants, so an address identifies one */
 } el_sample;
 
 /* A stack source's output. Applies the scope, and copies the labels. */

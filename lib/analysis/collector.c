@@ -40,9 +40,9 @@ typedef struct kept_sample {
 
 /* The list that a recent sample with one label had. */
 typedef struct label_memo {
-    const char *label;   /* our copy, or NULL */
-    const char *lasting; /* the source's own, if that never changes */
-    uint32_t list;       /* as in a key */
+    const char *label;    /* our copy, or NULL */
+    const char *constant; /* the source's own, if that is static */
+    uint32_t list;        /* as in a key */
 } label_memo;
 
 typedef struct thread_memo {
@@ -145,7 +145,7 @@ static __attribute__((noinline)) uint32_t number_labels(el_collector *collector,
     uint32_t number = el_intern(&collector->label_lists, numbers) + 1;
     if (number && sample->label_count == 1)
         *memo = (label_memo){el_interned_text(&collector->labels, list->items[0]),
-                             sample->has_lasting_labels ? first : NULL, number};
+                             sample->has_static_labels ? first : NULL, number};
     return number;
 }
 
@@ -160,7 +160,7 @@ static inline __attribute__((always_inline)) bool key_of(el_collector *collector
     *key = (sum_key){sample->stack, memo->number - 1};
     if (sample->label_count) {
         const label_memo *known = memo_of_label(collector, sample->labels[0]);
-        bool is_known = sample->label_count == 1 && known->lasting == sample->labels[0];
+        bool is_known = sample->label_count == 1 && known->constant == sample->labels[0];
         key->labels = is_known ? known->list : number_labels(collector, sample);
     }
     return memo->number && (key->labels || !sample->label_count);

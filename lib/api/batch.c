@@ -20,19 +20,24 @@ static bool holds(const etwl_batch *batch, size_t row, size_t column, el_storage
 }
 
 int64_t etwl_batch_integer(const etwl_batch *batch, size_t row, size_t column) {
-    bool fits = holds(batch, row, column, EL_STORE_INTEGER) &&
-                !el_column_is_unsigned(&batch->columns[column]);
-    return fits ? el_cell_int(batch, row, column) : 0;
+    if (!holds(batch, row, column, EL_STORE_FLOAT))
+        return holds(batch, row, column, EL_STORE_INTEGER) ? el_cell_int(batch, row, column) : 0;
+    double value = el_cell_float(batch, row, column);
+    return value >= 0x1p63 ? INT64_MAX : value > -0x1p63 ? (int64_t)value : INT64_MIN;
 }
 
 uint64_t etwl_batch_unsigned(const etwl_batch *batch, size_t row, size_t column) {
-    bool fits = holds(batch, row, column, EL_STORE_INTEGER) &&
-                el_column_is_unsigned(&batch->columns[column]);
-    return fits ? el_cell_uint(batch, row, column) : 0;
+    if (!holds(batch, row, column, EL_STORE_FLOAT))
+        return (uint64_t)etwl_batch_integer(batch, row, column);
+    double value = el_cell_float(batch, row, column);
+    return value >= 0x1p64 ? UINT64_MAX : value > 0 ? (uint64_t)value : 0;
 }
 
 double etwl_batch_float(const etwl_batch *batch, size_t row, size_t column) {
-    return holds(batch, row, column, EL_STORE_FLOAT) ? el_cell_float(batch, row, column) : 0;
+    if (!holds(batch, row, column, EL_STORE_INTEGER))
+        return holds(batch, row, column, EL_STORE_FLOAT) ? el_cell_float(batch, row, column) : 0;
+    return el_column_is_unsigned(&batch->columns[column]) ? (double)el_cell_uint(batch, row, column)
+                                                          : (double)el_cell_int(batch, row, column);
 }
 
 const char *etwl_batch_text(const etwl_batch *batch, size_t row, size_t column, size_t *size) {

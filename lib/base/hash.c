@@ -9,8 +9,9 @@ uint64_t el_hash_bytes(uint64_t seed, const void *data, size_t size) {
     const uint8_t *at = data;
     uint64_t a = 0;
     uint64_t b = 0;
-    uint64_t even = seed;
-    uint64_t odd = seed + size;
+    /* Two factors that were masked alike could be swapped, and would collide under any seed. */
+    uint64_t even = seed << 21 | seed >> 43;
+    uint64_t odd = (seed << 43 | seed >> 21) + size;
     if (size >= 16) {
         const uint8_t *end = at + size;
         for (; end - at > 32; at += 32) {

@@ -256,7 +256,7 @@ static bool merge_share(el_census *share, el_survey *survey, el_rates *rates) {
     }
     is_done = is_done && el_rates_absorb(rates, &share->rates, renumbered);
     free(renumbered);
-    el_arena_absorb(&survey->arena, &share->excerpter.arena);
+    el_arena_absorb(&survey->excerpts, &share->excerpter.arena);
     return is_done;
 }
 

@@ -43,7 +43,8 @@ typedef struct el_record_list {
 void el_lister_init(el_lister *lister, const el_survey *survey, const el_selection *selection);
 void el_lister_free(el_lister *lister);
 
-/* ETWL_ERROR_FORMAT, with no message, when the records are not those that the survey saw. */
+/* ETWL_ERROR_FORMAT, with no message, when a wanted record is of no type that the survey saw,
+ * or when there are fewer records. */
 etwl_status el_list_records(el_lister *lister, el_record_list *list, etwl_error *error);
 
 #endif

@@ -13,7 +13,6 @@
 
 struct el_merge {
     el_merge_queue queue;
-    const el_survey *survey;
     const el_host *host;
     const char *stage;
     el_selection selection;
@@ -40,7 +39,7 @@ static int compare_buffers(const void *a, const void *b, void *buffers) {
 }
 
 static bool list_buffers(el_merge *merge) {
-    const el_survey *survey = merge->survey;
+    const el_survey *survey = merge->queue.survey;
     const el_selection *selection = &merge->selection;
     uint64_t contents = 0;
     for (size_t i = 0; i < survey->type_count; i++)
@@ -61,16 +60,16 @@ static bool list_buffers(el_merge *merge) {
 
 static bool prepare(el_merge *merge) {
     if (merge->selection.wanted) {
-        merge->wanted = malloc(merge->survey->type_count + 1);
+        merge->wanted = malloc(merge->queue.survey->type_count + 1);
         if (!merge->wanted)
             return false;
         merge->selection.wanted =
-            memcpy(merge->wanted, merge->selection.wanted, merge->survey->type_count);
+            memcpy(merge->wanted, merge->selection.wanted, merge->queue.survey->type_count);
     }
     unsigned jobs = merge->host->jobs - merge->selection.jobs_taken;
     if (list_buffers(merge))
-        merge->prefetch = el_prefetch_new(merge->survey, &merge->selection, merge->order.items,
-                                          merge->order.count, jobs);
+        merge->prefetch = el_prefetch_new(merge->queue.survey, &merge->selection,
+                                          merge->order.items, merge->order.count, jobs);
     return merge->prefetch;
 }
 
@@ -81,7 +80,6 @@ etwl_status el_merge_open(const el_survey *survey, const el_host *host,
     if (!opened)
         return el_fail_memory(error);
     *opened = (el_merge){.queue = {.survey = survey},
-                         .survey = survey,
                          .host = host,
                          .stage = stage,
                          .selection = *selection,
@@ -141,7 +139,7 @@ static etwl_status join_next(el_merge *merge, etwl_error *error) {
 static etwl_status join_due_buffers(el_merge *merge, etwl_error *error) {
     while (merge->joined < merge->order.count) {
         merge->next_join_ns =
-            merge->survey->buffers.items[merge->order.items[merge->joined]].first_ns;
+            merge->queue.survey->buffers.items[merge->order.items[merge->joined]].first_ns;
         if (!el_tournament_is_empty(&merge->contest) &&
             merge->next_join_ns > el_tournament_time(&merge->contest))
             return ETWL_OK;
@@ -150,7 +148,8 @@ static etwl_status join_due_buffers(el_merge *merge, etwl_error *error) {
                 el_warn(merge->host,
                         "%s: more than %zu MiB of buffers overlap in time, so some events are "
                         "out of order",
-                        el_source_name(merge->survey->files.items[0]), MOST_BYTES_HELD / EL_MIB);
+                        el_source_name(merge->queue.survey->files.items[0]),
+                        MOST_BYTES_HELD / EL_MIB);
             merge->has_warned = true;
             return ETWL_OK;
         }

@@ -229,7 +229,7 @@ static void *work_in_background(void *shared) {
 }
 
 /* Excerpts that ran out of room early spare little reading, and are not worth their memory. */
-static void drop_few_excerpts(scan *shared, unsigned threads) {
+static void drop_few_excerpts(const scan *shared) {
     el_survey *survey = shared->survey;
     if (!survey->most_excerpt_bytes || shared->excerpt_room > 0)
         return;
@@ -240,8 +240,7 @@ static void drop_few_excerpts(scan *shared, unsigned threads) {
         return;
     for (size_t i = 0; i < survey->buffers.count; i++)
         survey->buffers.items[i].excerpt = NULL;
-    for (unsigned i = 0; i < threads; i++)
-        el_arena_free(&shared->shares[i].excerpter.arena);
+    el_arena_free(&survey->excerpts);
 }
 
 etwl_status el_scan(el_survey *survey, const el_host *host, const el_observer *observer,
@@ -263,11 +262,11 @@ etwl_status el_scan(el_survey *survey, const el_host *host, const el_observer *o
     el_workers_start(&workers, threads - 1, work_in_background, &shared);
     work(&shared, host);
     el_workers_join(&workers);
-    drop_few_excerpts(&shared, threads);
     if (shared.status == ETWL_OK)
         shared.status = el_census_merge(shared.shares, threads, survey, error);
     else if (error)
         *error = shared.error;
+    drop_few_excerpts(&shared);
     for (unsigned i = 0; i < threads; i++)
         el_census_free(&shared.shares[i]);
     free(shared.shares);

@@ -89,6 +89,7 @@ static etwl_status scan_from(el_survey *survey, int64_t start_time, const el_hos
     survey->start_time = start_time;
     survey->sessions.count = survey->files.count;
     survey->buffers.count = survey->damage.count = 0;
+    el_arena_free(&survey->excerpts);
     for (size_t i = 0; i < survey->sessions.count; i++)
         el_session_set_origin(survey->sessions.items[i], start_time);
     observer->restart(observer->context);
@@ -221,5 +222,6 @@ void el_survey_free(el_survey *survey) {
     free(survey->buffers.items);
     free(survey->damage.items);
     el_arena_free(&survey->arena);
+    el_arena_free(&survey->excerpts);
     *survey = (el_survey){0};
 }

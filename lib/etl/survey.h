@@ -59,7 +59,7 @@ typedef struct el_survey {
     uint64_t bytes, events, events_lost, buffers_lost, damaged_buffers, damaged_bytes;
     size_t most_excerpt_bytes; /* set before the run */
     bool is_revisit;           /* its sessions are all known, and belong to another survey */
-    el_arena arena;
+    el_arena arena, excerpts;
 } el_survey;
 
 /* Sees chosen records as the files are read: on any thread, several at once, in any order. */

@@ -116,6 +116,8 @@ static void narrow(el_event_filter *filter, const el_params *params, const char 
         bool found = mark(filter, test, value) || (fallback && mark(filter, fallback, value));
         if (!found && test == has_provider)
             el_warn(&filter->trace->host, "the trace has no events of a provider \"%s\"", value);
+        else if (!found && strcmp(name, "name") == 0)
+            el_warn(&filter->trace->host, "the trace has no events named \"%s\"", value);
     }
     memcpy(filter->types, filter->marks, filter->type_count);
 }

@@ -367,9 +367,9 @@ etwl_status el_name_address(el_namer *namer, const el_process *process, uint64_t
     return ETWL_OK;
 }
 
-etwl_status el_name_addresses(el_namer *namer, const el_stack_info *info,
-                              const el_addresses *addresses, el_named_frames *frames,
-                              etwl_error *error) {
+static etwl_status name_addresses(el_namer *namer, const el_stack_info *info,
+                                  const el_addresses *addresses, el_named_frames *frames,
+                                  etwl_error *error) {
     namer->stack.count = 0;
     for (size_t i = 0; i < addresses->count; i++) {
         el_named_frames named;
@@ -387,7 +387,7 @@ etwl_status el_name_stack(el_namer *namer, el_stack stack, el_named_frames *fram
                           etwl_error *error) {
     el_stack_info info;
     EL_TRY(el_stack_read(namer->trace->stacks, stack, &info, &namer->addresses, error));
-    return el_name_addresses(namer, &info, &namer->addresses, frames, error);
+    return name_addresses(namer, &info, &namer->addresses, frames, error);
 }
 
 etwl_frame el_public_frame(const el_named_frame *frame, uint64_t address) {

@@ -68,9 +68,4 @@ static inline bool el_is_return_address(const el_addresses *stack, size_t positi
 etwl_status el_name_stack(el_namer *namer, el_stack stack, el_named_frames *frames,
                           etwl_error *error);
 
-/* The same for a stack that has been read. */
-etwl_status el_name_addresses(el_namer *namer, const el_stack_info *info,
-                              const el_addresses *addresses, el_named_frames *frames,
-                              etwl_error *error);
-
 #endif

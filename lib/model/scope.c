@@ -113,6 +113,8 @@ etwl_status el_scope_init(el_scope *scope, etwl_trace *trace, const el_params *p
     *scope = (el_scope){.from_ns = INT64_MIN, .to_ns = INT64_MAX};
     EL_TRY(read_time(trace, params, "from", &scope->from_ns, error));
     EL_TRY(read_time(trace, params, "to", &scope->to_ns, error));
+    if (scope->from_ns > scope->to_ns)
+        el_warn(&trace->host, "the time range is empty, as it ends before it starts");
     if (el_params_flag(params, "children") && !el_params_has(params, "process"))
         return el_fail(error, ETWL_ERROR_ARGUMENT, "children needs a process to start from");
     if (!el_scope_names_owners(params))

@@ -145,7 +145,8 @@ etwl_status el_own_profile_add(etwl_profile *profile, const etwl_sample *sample,
     bool is_exact = sample->flags & ETWL_SAMPLE_EXACT;
     el_timed_sample timed = {.time_ns = sample->time_ns};
     timed.count = sample->count || is_exact ? sample->count : 1;
-    timed.weight = sample->weight || is_exact ? sample->weight : timed.count;
+    bool weighs_count = !sample->weight && !is_exact && origin->unit == ETWL_UNIT_COUNT;
+    timed.weight = weighs_count ? timed.count : sample->weight;
     timed.thread = thread_of(profile, sample);
     timed.stack = el_profile_stack(profile, build->frames.items, build->frames.count,
                                    sample->flags & EL_STACK_FLAG_MASK);

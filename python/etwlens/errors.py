@@ -30,7 +30,7 @@ class LimitError(Error):
 
 
 class NotFoundError(Error, LookupError):
-    """There is no such field, frame, stack or file."""
+    """There is no such field or frame, or a file holds no profile or schema."""
 
 
 class NoEventsError(Error):

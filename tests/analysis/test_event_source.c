@@ -1,4 +1,6 @@
-#include "support/results.h"
+#include "support/events.h"
+
+#include "base/sink.h"
 
 #include <etwlens/profile.h>
 
@@ -143,7 +145,41 @@ TEST(histograms_do_not_depend_on_how_many_samples_are_kept) {
     test_close(test);
 }
 
-RUN_TESTS(cmocka_unit_test(histograms_do_not_depend_on_how_many_samples_are_kept),
+/* With this many samples, each export runs the source again, and its labels lie elsewhere. */
+TEST(every_export_in_time_order_credits_the_same_events) {
+    syn_trace *trace = program();
+    for (int64_t i = 0; i < 270000; i++)
+        test_mark(trace, i * SYN_US, (uint16_t)(1 + i % 150));
+    el_bytes file = syn_finish(trace);
+    test_trace *test = test_open_bytes(file, 1);
+    etwl_profile *profile;
+    assert_ok(etwl_profile_open(test->trace, "event", PARAMS("level=5"), &profile, &error));
+    void *clutter[12] = {0};
+    uint64_t first_hash = 0;
+    uint64_t seed = 1;
+    el_text written = {0};
+    for (size_t round = 0; round < EL_COUNT(clutter); round++) {
+        etwl_sink *sink;
+        written.size = 0;
+        assert_ok(el_sink_open_text(&written, &sink, &error));
+        assert_ok(etwl_profile_write(profile, "speedscope", NULL, sink, &error));
+        assert_ok(etwl_sink_commit(sink, &error));
+        etwl_sink_close(sink);
+        uint64_t hash = el_hash_bytes(0, written.data, written.size);
+        first_hash = round ? first_hash : hash;
+        assert_true(written.size > 270000 && hash == first_hash);
+        clutter[round] = malloc(16 + test_random(&seed) % 3000);
+    }
+    for (size_t i = 0; i < EL_COUNT(clutter); i++)
+        free(clutter[i]);
+    el_text_free(&written);
+    etwl_profile_close(profile);
+    test_close(test);
+    syn_free(trace);
+}
+
+RUN_TESTS(cmocka_unit_test(every_export_in_time_order_credits_the_same_events),
+          cmocka_unit_test(histograms_do_not_depend_on_how_many_samples_are_kept),
           cmocka_unit_test(events_are_counted_or_weighed),
           cmocka_unit_test(kinds_of_event_are_kept_apart),
           cmocka_unit_test(a_weight_must_be_a_number_that_the_events_have),

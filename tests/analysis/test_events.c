@@ -63,6 +63,10 @@ TEST(header_filters) {
     assert_string_equal(test_warnings(test), "");
     assert_string_equal(test_rows(test, "events", "id", PARAMS("provider=Tes")), "");
     assert_contains(test_warnings(test), "no events of a provider \"Tes\"");
+    chooses("", "name=Raed");
+    assert_contains(test_warnings(test), "no events named \"Raed\"");
+    chooses("", "from=2s", "to=1s");
+    assert_contains(test_warnings(test), "ends before it starts");
     refuses(test, "not a GUID", "activity=7");
     refuses(test, "not a number", "level=loud");
     test_close(test);
@@ -88,6 +92,19 @@ TEST(payload_filters) {
     assert_contains(test_warnings(test), "has a field \"Colour\"");
     refuses(test, "cannot be compared", "where=Size>4k");
     refuses(test, "is not a field", "where=Size");
+    test_close(test);
+}
+
+TEST(a_field_that_sql_would_take_for_a_header_column_gets_a_prefix) {
+    syn_trace *trace = syn_new(0);
+    syn_log(trace,
+            SYN_HEADER(100, &PROVIDER, .provider_name = "Shop", .name = "Buy",
+                       .fields = "PID Task Price"),
+            "iii", 1, 2, 3);
+    test_trace *test = test_open(trace);
+    assert_string_equal(test_rows(test, "events", "fields.PID fields.Task Price",
+                                  PARAMS("name=Buy", "expand=always")),
+                        "1,2,3\n");
     test_close(test);
 }
 
@@ -183,5 +200,6 @@ TEST(json_is_the_same_as_from_cells_for_real_traces) {
 RUN_TESTS(cmocka_unit_test(json_is_the_same_as_from_cells_for_any_payload),
           cmocka_unit_test(json_is_the_same_as_from_cells_for_real_traces),
           cmocka_unit_test(header_filters), cmocka_unit_test(payload_filters),
+          cmocka_unit_test(a_field_that_sql_would_take_for_a_header_column_gets_a_prefix),
           cmocka_unit_test(one_event_gets_a_column_for_each_field),
           cmocka_unit_test(text_has_one_safe_line_an_event))

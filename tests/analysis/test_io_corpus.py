@@ -56,6 +56,9 @@ def test_kernel_networks_receives(etwlens, traces):
 def test_kernel_files_creates(etwlens, traces):
     (row,) = etwlens.json("table", "file_io", "--summary", "--by", "operation", traces / X64)
     assert (row["operation"], row["count"], row["failures"]) == ("create", 562, None)
+    assert (
+        "no read or write events" in etwlens("table", "file_io", "--summary", traces / X64).stdout
+    )
 
 
 def test_the_peak_commit_of_a_process_that_exits(etwlens, traces):

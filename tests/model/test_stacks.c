@@ -263,7 +263,17 @@ TEST(more_stacks_than_are_remembered_stay_apart) {
     el_text_free(&expected);
 }
 
-RUN_TESTS(cmocka_unit_test(more_stacks_than_are_remembered_stay_apart),
+/* A product does not tell its factors apart, and the hash multiplies pairs of words. */
+TEST(frames_that_are_swapped_and_masked_make_another_stack) {
+    const uint64_t mask = UINT64_C(0x9E3779B97F4A7C15) ^ UINT64_C(0xD1B54A32D192ED03);
+    const uint64_t one[] = {1, 2, 3, 4};
+    const uint64_t other[] = {2 ^ mask, 1 ^ mask, 3, 4};
+    assert_true(el_walk_hash(el_bytes_of(one, sizeof one), 8) !=
+                el_walk_hash(el_bytes_of(other, sizeof other), 8));
+}
+
+RUN_TESTS(cmocka_unit_test(frames_that_are_swapped_and_masked_make_another_stack),
+          cmocka_unit_test(more_stacks_than_are_remembered_stay_apart),
           cmocka_unit_test(a_stack_is_found_again_after_the_indexes_were_dropped),
           cmocka_unit_test(halves_are_joined_and_one_record_may_hold_both),
           cmocka_unit_test(a_32_bit_kernel_has_halves_too),

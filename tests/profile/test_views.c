@@ -193,6 +193,16 @@ TEST(zero_is_a_default_unless_the_sample_is_exact) {
     etwl_profile_close(profile);
 }
 
+TEST(no_bytes_weigh_nothing) {
+    etwl_profile *profile;
+    assert_ok(etwl_profile_new(PARAMS("unit=bytes"), &profile, &error));
+    own_add(profile, "empty", 0, NULL);
+    own_add(profile, "full", 0, &(etwl_sample){.weight = 5});
+    assert_string_equal(own_view(&result, profile, NULL, "name self self_count", NULL),
+                        "full,5,1\nempty,0,1\n");
+    etwl_profile_close(profile);
+}
+
 TEST(lines_part_a_function) {
     etwl_profile *profile = el_profile_new();
     uint32_t thread = el_profile_thread_number(profile, &(el_profile_thread){1, 2});
@@ -232,5 +242,5 @@ RUN_TESTS(CASE(patterns_are_those_of_perfview), CASE(a_bad_pattern_is_pointed_at
           CASE(trees_mark_the_hot_path_and_can_start_at_a_frame),
           CASE(broken_cut_and_missing_stacks_are_shown_as_such),
           CASE(owners_have_rows_and_histograms), CASE(a_run_of_frames_without_symbols_is_one_node),
-          CASE(zero_is_a_default_unless_the_sample_is_exact), CASE(lines_part_a_function),
-          CASE(a_stack_of_any_depth_needs_no_recursion))
+          CASE(zero_is_a_default_unless_the_sample_is_exact), CASE(no_bytes_weigh_nothing),
+          CASE(lines_part_a_function), CASE(a_stack_of_any_depth_needs_no_recursion))

@@ -75,6 +75,11 @@ TEST(cells_are_read_by_their_type_and_within_bounds) {
     assert_int_equal(etwl_batch_integer(batch, 0, 0), -1500);
     assert_true(etwl_batch_unsigned(batch, 0, 1) == UINT64_MAX);
     assert_true(etwl_batch_float(batch, 0, 3) == 12.5);
+    assert_true(etwl_batch_float(batch, 0, 0) == -1500 && etwl_batch_float(batch, 0, 1) == 0x1p64);
+    assert_int_equal(etwl_batch_integer(batch, 0, 1), -1);
+    assert_true(etwl_batch_unsigned(batch, 0, 0) == (uint64_t)-1500);
+    assert_int_equal(etwl_batch_integer(batch, 0, 3), 12);
+    assert_int_equal(etwl_batch_unsigned(batch, 0, 3), 12);
     assert_int_equal(etwl_batch_integer(batch, 0, 7), 0);
     assert_null(etwl_batch_text(batch, 0, 0, NULL));
     assert_false(etwl_batch_is_null(batch, 0, 0));

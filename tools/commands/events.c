@@ -17,7 +17,7 @@ const cli_command cli_command_events = {
                    "CSV has a column for each field when the filters choose one kind of event. "
                    "`etwlens schemas` says what to supply for events that have no fields.",
     .examples = "etwlens events trace.etl | grep -i config.json\n"
-                "etwlens events trace.etl --name DiskIO/Read --where 'TransferSize>=4096' -o "
+                "etwlens events trace.etl --name DiskIo/Read --where 'TransferSize>=4096' -o "
                 "reads.csv\n"
                 "etwlens events trace.etl --schemas app.man --provider My-App --format jsonl",
     .traits = CLI_READS_TRACE | CLI_WRITES_TABLE,

@@ -54,9 +54,15 @@ static etwl_column_type column_type_of(const el_field *field, el_show show) {
     }
 }
 
-/* Whether the field's name is a column's, or could be taken for one that was renamed. */
+/* Whether the field's name is a column's, or could be taken for one that was renamed. SQL ignores
+ * case, and would answer with the header's value. */
 static bool needs_prefix(const char *name, const etwl_column *taken) {
-    return el_column_find(taken, name) != EL_NO_COLUMN || el_starts_with_folded(name, "fields.");
+    for (; taken->name; taken++)
+        if (el_equal_folded(name, taken->name))
+            return true;
+    /* The rest of the header, so that giving it columns would rename no field. */
+    return el_equal_folded(name, "task") || el_equal_folded(name, "channel") ||
+           el_starts_with_folded(name, "fields.");
 }
 
 static etwl_status add_field(el_field_columns *columns, const char *name, etwl_column_type type,

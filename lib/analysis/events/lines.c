@@ -1,7 +1,7 @@
 /* The text format of `events`. Nothing is cut to the terminal's width, so that lines can be
  * searched:
  *
- *     1.2043871  app.exe (4120/88)  Windows Kernel/FileIO/Create  OpenPath=C:\a.txt ShareAccess=3
+ *     1.2043871  app.exe (4120/88)  Windows Kernel/FileIo/Create  OpenPath=C:\a.txt ShareAccess=3
  */
 #include "analysis/events/events.h"
 #include "base/escape.h"

@@ -165,7 +165,6 @@ static etwl_status add_event(el_run *run, const el_event *event, uint64_t addres
     self->unweighed += status == ETWL_END;
     if (status != ETWL_OK)
         return status == ETWL_END ? ETWL_OK : status;
-    sample.has_lasting_labels = !label;
     label = label || !self->mixes_events ? label : type->label;
     sample.label_count = label != NULL;
     self->events++;

@@ -224,7 +224,11 @@ static etwl_status begin(el_run *run, etwl_error *error) {
     el_open_objects_init(&state->open);
     state->reads_provider =
         el_run_prefers_provider(run, has_starts(run->trace, false), has_starts(run->trace, true));
-    state->has_ends = el_operation_roles(&KINDS, run->trace, state->reads_provider) & 1u << ENDING;
+    unsigned roles = el_operation_roles(&KINDS, run->trace, state->reads_provider);
+    state->has_ends = roles & 1u << ENDING;
+    if (roles && !(roles & 1u << TRANSFER))
+        el_text_add(run->notes, "The trace has no read or write events at all, so those may not "
+                                "have been recorded.\n");
     el_weigher_begin(&state->weigher, run);
     if (!state->has_ends && has_starts(run->trace, state->reads_provider))
         el_weigher_lack_times(&state->weigher, run);

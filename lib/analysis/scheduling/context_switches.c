@@ -117,11 +117,11 @@ static const etwl_column SUMMARY_COLUMNS[] = {
     {"count", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Switch-ins"},
     {"run_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time running"},
     {"wait_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time waiting"},
-    {"wait_p50_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Median wait"},
-    {"wait_p99_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "99th percentile of the waits"},
+    {"p50_wait_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Median wait"},
+    {"p99_wait_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "99th percentile of the waits"},
     {"ready_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time ready, but without a CPU"},
-    {"ready_p99_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "99th percentile of those times"},
-    {"ready_max_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The longest of those times"},
+    {"p99_ready_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "99th percentile of those times"},
+    {"max_ready_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The longest of those times"},
     {0},
 };
 
@@ -129,11 +129,11 @@ static const el_summary_measure MEASURES[] = {
     {"count", EL_AGG_COUNT},
     {"run_ns", EL_AGG_SUM, "run_ns"},
     {"wait_ns", EL_AGG_SUM, "wait_ns"},
-    {"wait_p50_ns", EL_AGG_PERCENTILE, "wait_ns", .percent = 50},
-    {"wait_p99_ns", EL_AGG_PERCENTILE, "wait_ns", .percent = 99},
+    {"p50_wait_ns", EL_AGG_PERCENTILE, "wait_ns", .percent = 50},
+    {"p99_wait_ns", EL_AGG_PERCENTILE, "wait_ns", .percent = 99},
     {"ready_ns", EL_AGG_SUM, "ready_ns"},
-    {"ready_p99_ns", EL_AGG_PERCENTILE, "ready_ns", .percent = 99},
-    {"ready_max_ns", EL_AGG_MAX, "ready_ns"},
+    {"p99_ready_ns", EL_AGG_PERCENTILE, "ready_ns", .percent = 99},
+    {"max_ready_ns", EL_AGG_MAX, "ready_ns"},
     {0},
 };
 

@@ -67,7 +67,7 @@ static etwl_status weigh_absence(el_run *run, const el_turn *turn, int64_t lengt
     EL_TRY(find_stack(run, turn, &sample.stack, error));
     const char *reason = el_wait_reason_name(turn->reason);
     sample.labels = &reason;
-    sample.has_lasting_labels = true;
+    sample.has_static_labels = true;
     sample.label_count = reason && (state->shows_reasons || sample.stack == EL_NO_STACK);
     return el_run_sample(run, &sample, error);
 }
@@ -85,7 +85,7 @@ static etwl_status charge_until(el_run *run, uncharged *left, int64_t time_ns, e
                         .stack = left->stack,
                         .labels = &RUNNING_LABEL,
                         .label_count = 1,
-                        .has_lasting_labels = true};
+                        .has_static_labels = true};
     bool has_time = clip(run, left->from_ns, time_ns, &sample);
     left->from_ns = time_ns;
     return has_time ? el_run_sample(run, &sample, error) : ETWL_OK;
@@ -122,7 +122,7 @@ static etwl_status weigh_thread_time(el_run *run, const el_turn *turn, etwl_erro
     el_sample blocked = {.owner = turn->owner,
                          .labels = &BLOCKED_LABEL,
                          .label_count = 1,
-                         .has_lasting_labels = true};
+                         .has_static_labels = true};
     EL_TRY(find_stack(run, turn, &blocked.stack, error));
     if (clip(run, el_turn_left_ns(turn), turn->start_ns, &blocked))
         EL_TRY(el_run_sample(run, &blocked, error));
