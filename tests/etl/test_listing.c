@@ -66,8 +66,8 @@ TEST(any_choice_of_types_gives_its_own_records) {
         el_text filtered = {0};
         assert_ok(describe(test->trace, wanted, NULL, &chosen, &error));
         assert_ok(describe(test->trace, NULL, wanted, &filtered, &error));
-        assert_true(chosen.size &&
-                    el_bytes_equal(el_text_bytes(&chosen), el_text_bytes(&filtered)));
+        assert_true(chosen.size);
+        assert_true(strcmp(el_text_string(&chosen), el_text_string(&filtered)) == 0);
         el_text_free(&chosen);
         el_text_free(&filtered);
     }
