@@ -50,6 +50,12 @@ typedef struct thread_memo {
     uint32_t number; /* plus 1; or 0 */
 } thread_memo;
 
+/* A thread tends to wait, or to work, at one place again and again. */
+typedef struct sum_memo {
+    sum_key key;
+    uint32_t position; /* plus 1; or 0 */
+} sum_memo;
+
 typedef struct pending_sample {
     sum_key key;
     int64_t time_ns, weight, count;
@@ -69,6 +75,7 @@ struct el_collector {
     el_interner labels, label_lists;
     label_memo recent_labels[1 << MEMO_BITS];
     thread_memo recent_threads[1 << MEMO_BITS];
+    sum_memo recent_sums[1 << MEMO_BITS]; /* by thread; empty while the order of samples matters */
 
     number_list label_frames, code_frames; /* the profile's numbers, by ours and the namer's */
     number_list scratch;
@@ -178,6 +185,15 @@ static bool keep(el_collector *collector, const pending_sample *sample, uint32_t
     return true;
 }
 
+static inline sum_memo *memo_of_sum(el_collector *collector, sum_key key) {
+    return &collector->recent_sums[key.thread % EL_COUNT(collector->recent_sums)];
+}
+
+static inline void add_to(sum *total, int64_t weight, int64_t count) {
+    total->weight = el_add(total->weight, weight);
+    total->count = el_add(total->count, count);
+}
+
 static __attribute__((noinline)) etwl_status sum_pending(el_collector *collector,
                                                          etwl_error *error) {
     uint32_t positions[EL_MAP_MOST_AT_ONCE];
@@ -195,20 +211,27 @@ static __attribute__((noinline)) etwl_status sum_pending(el_collector *collector
             !el_slices_add(collector->slices, positions[i], &total->latest_slice, sample->time_ns,
                            (el_cost){sample->weight, sample->count}))
             return el_fail_memory(error);
-        total->weight = el_add(total->weight, sample->weight);
-        total->count = el_add(total->count, sample->count);
+        add_to(total, sample->weight, sample->count);
+        if (collector->has_too_many && !collector->slices)
+            *memo_of_sum(collector, sample->key) = (sum_memo){sample->key, positions[i] + 1};
     }
     return ETWL_OK;
 }
 
 etwl_status el_collector_add(void *context, const el_sample *sample, etwl_error *error) {
     el_collector *collector = context;
-    pending_sample *added = &collector->pending[collector->pending_count];
-    if (!key_of(collector, sample, &added->key))
+    sum_key key;
+    if (!key_of(collector, sample, &key))
         return el_fail_memory(error);
-    added->time_ns = sample->time_ns;
-    added->weight = sample->weight;
-    added->count = sample->count ? sample->count : 1;
+    int64_t count = sample->count ? sample->count : 1;
+    const sum_memo *memo = memo_of_sum(collector, key);
+    if (memo->key.stack == key.stack && memo->key.thread == key.thread &&
+        memo->key.labels == key.labels && memo->position) {
+        add_to((sum *)collector->sums.entries + (memo->position - 1), sample->weight, count);
+        return ETWL_OK;
+    }
+    collector->pending[collector->pending_count] =
+        (pending_sample){key, sample->time_ns, sample->weight, count};
     return ++collector->pending_count < EL_COUNT(collector->pending)
                ? ETWL_OK
                : sum_pending(collector, error);
