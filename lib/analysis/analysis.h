@@ -18,6 +18,8 @@ typedef struct el_run {
     el_rows *rows;  /* a table's; NULL in a stack source, so that one analysis can serve both */
     el_text *notes; /* whole lines for a reader of the text format */
 
+    bool has_stream_to_itself; /* no other analysis gets its events; not known in `begin` */
+
     /* `begin` may change these. */
     const etwl_column *columns;       /* where they depend on parameters */
     el_rows *head;                    /* see el_table_set_head; the run frees it */

@@ -82,7 +82,8 @@ static etwl_status open_stream(el_pass *pass, etwl_error *error) {
         return el_fail_memory(error);
     el_stream_options options = {wanted, INT64_MAX, INT64_MIN, .skips_idle_samples = true};
     for (size_t i = 0; i < pass->jobs.count; i++) {
-        const el_job *job = pass->jobs.items[i];
+        el_job *job = pass->jobs.items[i];
+        job->run.has_stream_to_itself = pass->jobs.count == 1;
         options.from_ns = EL_MIN(options.from_ns, job->run.read_from_ns);
         options.to_ns = EL_MAX(options.to_ns, job->run.read_to_ns);
         if (job->run.writes_lines_on_threads && job->run.rows->takes_lines)

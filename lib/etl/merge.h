@@ -27,12 +27,16 @@ etwl_status el_merge_open(const el_survey *survey, const el_host *host,
                           const el_selection *selection, const char *stage, el_merge **merge,
                           etwl_error *error);
 
+static inline el_merge_queue *el_merge_queue_of(el_merge *merge) {
+    return (el_merge_queue *)merge;
+}
+
 etwl_status el_merge_fill_queue(el_merge *merge, etwl_error *error);
 
 /* The record's bytes last until the next call. ETWL_END after the last. */
 static inline __attribute__((always_inline)) etwl_status
 el_merge_next(el_merge *merge, el_record *record, etwl_error *error) {
-    el_merge_queue *queue = (el_merge_queue *)merge;
+    el_merge_queue *queue = el_merge_queue_of(merge);
     if (__builtin_expect(queue->next == queue->end, 0))
         EL_TRY(el_merge_fill_queue(merge, error));
     el_merged taken = *queue->next++;

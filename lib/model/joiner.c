@@ -3,7 +3,6 @@
 #include "etl/sample.h"
 #include "model/backlog.h"
 #include "model/stack_memos.h"
-#include "model/stack_window.h"
 
 /* How long after an event the CLR's walk, or the user half of an extended item, is looked for. */
 #define PATIENCE_NS INT64_C(2000000000)
@@ -444,10 +443,12 @@ etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_
     return ETWL_OK;
 }
 
-bool el_joiner_rules_out_idle_stack(const el_joiner *joiner, const el_record *sample) {
-    return sample->type->family == EL_FAMILY_KERNEL && sample->tid == ETWL_NO_ID &&
-           joiner->read_ns > el_add(sample->time_ns, joiner->reach_ns) &&
-           !el_stack_window_may_hold_threadless(&joiner->window, sample->stamp);
+int64_t el_joiner_whole_until(const el_joiner *joiner) {
+    return el_subtract(joiner->read_ns, joiner->reach_ns);
+}
+
+const el_stack_window *el_joiner_window(const el_joiner *joiner) {
+    return &joiner->window;
 }
 
 etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,

@@ -5,6 +5,7 @@
 #define EL_MODEL_JOINER_H
 
 #include "etl/merge.h"
+#include "model/stack_window.h"
 #include "model/trace.h"
 
 typedef struct el_joiner el_joiner;
@@ -26,7 +27,9 @@ etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_
 etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,
                            el_stack *stack, etwl_error *error);
 
-/* True when what was read so far shows that this sample of the idle thread has no stack. */
-bool el_joiner_rules_out_idle_stack(const el_joiner *joiner, const el_record *sample);
+/* The window has all halves of the kernel's events from the last one asked about until this time.
+ */
+int64_t el_joiner_whole_until(const el_joiner *joiner);
+const el_stack_window *el_joiner_window(const el_joiner *joiner);
 
 #endif

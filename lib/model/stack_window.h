@@ -39,7 +39,7 @@ typedef struct el_halves {
     bool is_borrowed; /* the user half was logged for another event */
 } el_halves;
 
-#define EL_THREADLESS_BITS 11
+#define EL_THREADLESS_BITS 14
 
 /* A zeroed one is empty. Numbers wrap around, and a stale one may name any halves: a chain is
  * followed only while it gets older, and keys are always compared. */

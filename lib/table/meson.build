@@ -1,8 +1,8 @@
 library_sources += files(
   'humane.c',
   'names.c',
-  'packed.c',
   'quantiles.c',
+  'repeat.c',
   'rows.c',
   'summary.c',
   'summary_table.c',

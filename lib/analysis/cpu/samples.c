@@ -3,14 +3,12 @@
 #include "etl/providers.h"
 #include "etl/sample.h"
 #include "model/sampling_span.h"
-#include "table/packed.h"
+#include "table/repeat.h"
 
 #include <inttypes.h>
 
 #define PROFILE_FLAG 0x20000002u /* PERF_PROFILE */
 #define ADDRESS_BITS 8
-#define GATHERED_ROWS 64
-#define USUAL_PAYLOAD 16
 #define RECORDING                                                                                  \
     "Record with 'wpr -start CPU', or 'xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile'."
 
@@ -26,28 +24,9 @@ typedef struct known_address {
     int64_t lone_stack_id; /* of the stack that is this address alone, or 0 */
 } known_address;
 
-/* As COLUMNS has it. */
-typedef struct row {
-    int64_t time_ns, cpu, pid, tid;
-    el_bytes process;
-    uint64_t address;
-    el_bytes module, function;
-    int64_t weight_ns, is_idle, stack_id;
-} row;
-
-/* Most samples differ from the last idle one only in their time and CPU. */
-typedef struct idle_row {
-    row cells;
-    uint8_t payload[USUAL_PAYLOAD];
-    const el_type *type;
-    const el_session *session;
-    int64_t from_ns, until_ns; /* in which `cells` hold */
-} idle_row;
+enum { TIME_COLUMN, CPU_COLUMN };
 
 typedef struct sampler {
-    idle_row last_idle;
-    row rows[GATHERED_ROWS];
-    size_t row_count;
     known_address addresses[1 << ADDRESS_BITS];
     int64_t steady_weight_ns; /* or 0 when the interval changes */
     bool keeps_idle, weighs_gaps;
@@ -101,39 +80,31 @@ static etwl_status learn_address(el_run *run, known_address *known, int64_t time
     return ETWL_OK;
 }
 
-static void hand_over_rows(el_run *run) {
+/* Most samples differ from the idle one before them only in their time and CPU. */
+static void add_repeats(el_run *run, const el_event *event, int64_t until_ns) {
     sampler *state = run->state;
-    el_rows_add_packed(run->rows, state->rows, state->row_count, sizeof *state->rows);
-    state->row_count = 0;
-}
-
-static inline row *gather_row(el_run *run, const row *cells) {
-    sampler *state = run->state;
-    if (state->row_count == GATHERED_ROWS)
-        hand_over_rows(run);
-    return memcpy(&state->rows[state->row_count++], cells, sizeof *cells);
-}
-
-static void remember_idle_row(el_run *run, const el_record *record, const row *cells,
-                              const known_address *known) {
-    sampler *state = run->state;
-    if (record->payload.size != USUAL_PAYLOAD || state->weighs_gaps || !state->steady_weight_ns)
+    if (!run->has_stream_to_itself || state->weighs_gaps || !state->steady_weight_ns)
         return;
-    state->last_idle = (idle_row){*cells, .type = record->type, .session = record->session,
-                                  .from_ns = record->time_ns,
-                                  .until_ns = EL_MIN(known->until_ns, run->scope.to_ns)};
-    memcpy(state->last_idle.payload, record->payload.data, USUAL_PAYLOAD);
+    el_repeats repeats;
+    el_event_take_idle_repeats(event, EL_MIN(until_ns, run->scope.to_ns), &repeats);
+    if (!repeats.count || !el_rows_repeat(run->rows, repeats.count))
+        return;
+    size_t size = repeats.count * sizeof(int64_t);
+    memcpy(el_rows_last_integers(run->rows, TIME_COLUMN, repeats.count), repeats.times_ns, size);
+    memcpy(el_rows_last_integers(run->rows, CPU_COLUMN, repeats.count), repeats.cpus, size);
+    state->samples += (int64_t)repeats.count;
 }
 
-static bool repeats_idle_row(const idle_row *last, const el_record *record) {
-    return record->type == last->type && record->payload.size == USUAL_PAYLOAD &&
-           memcmp(record->payload.data, last->payload, USUAL_PAYLOAD) == 0 &&
-           record->session == last->session && record->time_ns >= last->from_ns &&
-           record->time_ns < last->until_ns;
+static inline void add_name(el_rows *rows, el_bytes name) {
+    if (name.data)
+        el_rows_bytes(rows, name);
+    else
+        el_rows_null(rows);
 }
 
-static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sample *read,
+static etwl_status add_row(el_run *run, const el_event *event, const el_cpu_sample *read,
                            el_sample *weighed, etwl_error *error) {
+    const el_record *record = &event->record;
     sampler *state = run->state;
     known_address *known = &state->addresses[el_hash_pair(read->address, 0) >> (64 - ADDRESS_BITS)];
     if (known->address != read->address || known->process != weighed->owner.process ||
@@ -148,25 +119,24 @@ static etwl_status add_row(el_run *run, const el_record *record, const el_cpu_sa
         EL_TRY(complete_stack(run, record, read->address, weighed, error));
         EL_TRY(el_stack_id(run->trace->stacks, weighed->stack, stack_id, error));
     }
-    row cells = {record->time_ns,
-                 record->cpu,
-                 el_packed_id(weighed->owner.pid),
-                 el_packed_id(weighed->owner.tid),
-                 known->process_name,
-                 read->address,
-                 known->module,
-                 known->function,
-                 weighed->weight,
-                 read->is_idle,
-                 *stack_id};
-    gather_row(run, &cells);
+    el_rows *rows = run->rows;
+    el_rows_int(rows, record->time_ns);
+    el_rows_int(rows, record->cpu);
+    el_rows_id(rows, weighed->owner.pid);
+    el_rows_id(rows, weighed->owner.tid);
+    add_name(rows, known->process_name);
+    el_rows_uint(rows, read->address);
+    add_name(rows, known->module);
+    add_name(rows, known->function);
+    el_rows_int(rows, weighed->weight);
+    el_rows_int(rows, read->is_idle);
+    el_rows_int(rows, *stack_id);
     if (read->is_idle && is_lone)
-        remember_idle_row(run, record, &cells, known);
+        add_repeats(run, event, known->until_ns);
     return ETWL_OK;
 }
 
-static __attribute__((noinline)) etwl_status weigh_sample(el_run *run, const el_event *event,
-                                                          etwl_error *error) {
+static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *error) {
     sampler *state = run->state;
     const el_record *record = &event->record;
     el_cpu_sample read;
@@ -186,20 +156,9 @@ static __attribute__((noinline)) etwl_status weigh_sample(el_run *run, const el_
     state->samples++;
     state->stackless += !read.is_idle && weighed.stack == EL_NO_STACK;
     if (run->rows)
-        return add_row(run, record, &read, &weighed, error);
+        return add_row(run, event, &read, &weighed, error);
     EL_TRY(complete_stack(run, record, read.address, &weighed, error));
     return el_run_sample(run, &weighed, error);
-}
-
-static etwl_status on_sample(el_run *run, const el_event *event, etwl_error *error) {
-    sampler *state = run->state;
-    if (!repeats_idle_row(&state->last_idle, &event->record) || !el_idle_sample_lacks_stack(event))
-        return weigh_sample(run, event, error);
-    row *added = gather_row(run, &state->last_idle.cells);
-    added->time_ns = event->record.time_ns;
-    added->cpu = event->record.cpu;
-    state->samples++;
-    return ETWL_OK;
 }
 
 static etwl_status begin(el_run *run, etwl_error *error) {
@@ -228,8 +187,6 @@ static etwl_status begin(el_run *run, etwl_error *error) {
 static etwl_status end(el_run *run, etwl_error *error) {
     (void)error;
     const sampler *state = run->state;
-    if (run->rows)
-        hand_over_rows(run);
     if (!run->columns && state->stackless > state->samples / 100)
         el_text_format(run->notes,
                        "%" PRId64 " of %" PRId64

@@ -13,12 +13,17 @@ typedef struct vertex {
     uint32_t bucket;   /* the first of the vertices that wait for this semidominator */
 } vertex;
 
+typedef struct reference {
+    uint32_t from, to;
+} reference;
+
 typedef struct solver {
     const el_heap_graph *graph;
     uint32_t last;       /* vertex */
     uint32_t *vertex_of; /* by object */
     uint32_t *object_of;
     vertex *vertices;
+    EL_ARRAY(reference) backward;     /* from a later vertex to an earlier one */
     uint32_t *first_source, *sources; /* the references to each vertex */
     uint32_t *dominators;             /* while a vertex is in a bucket, the next one there */
     uint32_t *path;
@@ -49,9 +54,9 @@ static void enter(solver *self, uint32_t object, uint32_t parent) {
 }
 
 /* A source that comes before its target in the walk is a candidate for its semidominator as it is.
- * Only the others are counted for listing, and in a heap that is mostly a tree they are few.
- * `path` holds each vertex's next edge. */
-static void walk(solver *self) {
+ * Only the others are listed, and in a heap that is mostly a tree they are few.
+ * `path` holds each vertex's next edge. False when out of memory. */
+static bool walk(solver *self) {
     const el_heap_graph *graph = self->graph;
     enter(self, graph->count, NONE);
     for (uint32_t at = ROOT; at != NONE;) {
@@ -65,27 +70,30 @@ static void walk(solver *self) {
             enter(self, target, at);
             at = self->last;
         } else if (at > to) {
-            self->first_source[to]++;
+            if (!EL_PUSH(&self->backward, (reference){at, to}))
+                return false;
         } else {
             self->vertices[to].semi = EL_MIN(self->vertices[to].semi, at);
         }
     }
+    return true;
 }
 
 static bool list_sources(solver *self) {
-    const el_heap_graph *graph = self->graph;
+    const reference *all = self->backward.items;
+    size_t count = self->backward.count;
     uint32_t *first = self->first_source;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&first[all[EL_MIN(i + LOOKAHEAD, count - 1)].to], 1);
+        first[all[i].to]++;
+    }
     for (uint32_t at = ROOT; at <= self->last + 1; at++)
         first[at] += first[at - 1];
-    self->sources = new_list(first[self->last], sizeof *self->sources);
-    for (uint32_t object = 0; self->sources && object < graph->count; object++) {
-        uint32_t from = self->vertex_of[object];
-        for (uint32_t i = graph->first_edge[object]; from && i < graph->first_edge[object + 1];
-             i++) {
-            uint32_t to = self->vertex_of[graph->edges[i]];
-            if (from > to)
-                self->sources[--first[to]] = from;
-        }
+    self->sources = new_list(count, sizeof *self->sources);
+    for (size_t i = 0; self->sources && i < count; i++) {
+        __builtin_prefetch(&first[all[EL_MIN(i + LOOKAHEAD, count - 1)].to], 1);
+        __builtin_prefetch(&self->sources[first[all[EL_MIN(i + LOOKAHEAD / 2, count - 1)].to]], 1);
+        self->sources[--first[all[i].to]] = all[i].from;
     }
     return self->sources;
 }
@@ -198,8 +206,9 @@ static bool solve(solver *self, int64_t *retained, int64_t *unreachable) {
     if (!self->vertex_of || !self->object_of || !self->vertices || !self->path ||
         !self->first_source)
         return false;
-    walk(self);
-    if (!list_sources(self))
+    bool is_listed = walk(self) && list_sources(self);
+    free(self->backward.items);
+    if (!is_listed)
         return false;
     *unreachable = sum_unreachable(self, retained);
     free(self->vertex_of);
