@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import struct
+import sys
 import threading
 import weakref
 from collections.abc import Iterator
@@ -20,8 +21,7 @@ _BATCH_SIZE = 256
 
 # etwl_event up to its schema. One unpack costs far less than reading each member through ctypes.
 HEADER = struct.Struct("@qqQIIIIHHHBBB7xPPPPPPP")
-_unpack_header = HEADER.unpack_from
-_event_at = _abi.Event.from_address
+_Memory = ctypes.c_char * sys.maxsize  # one view serves a whole batch
 
 
 class Frame(str):
@@ -99,42 +99,13 @@ class Event:
     keywords: int
     activity_id: str | None
     related_activity_id: str | None
-
-    def __init__(self, address: int, owner: Handle, shared: _Shared, texts: _Texts) -> None:
-        (
-            self.time_ns,
-            self._time,
-            self.keywords,
-            pid,
-            tid,
-            self.cpu,
-            self._flags,
-            self.id,
-            self.version,
-            self.task,
-            self.opcode,
-            self.level,
-            self.channel,
-            process,
-            provider,
-            provider_guid,
-            name,
-            activity_id,
-            related_activity_id,
-            self._schema,
-        ) = _unpack_header(_event_at(address))
-        self.pid = None if pid == NO_ID else pid
-        self.tid = None if tid == NO_ID else tid
-        self.process = texts[process]
-        self.provider = texts[provider]
-        self.provider_guid = texts[provider_guid]
-        self.name = texts[name]
-        self.activity_id = texts[activity_id] if activity_id else None
-        self.related_activity_id = texts[related_activity_id] if related_activity_id else None
-        self._address = address
-        self._owner = owner
-        self._shared = shared
-        self._fields: dict[str, Any] | None = None
+    _time: int
+    _flags: int
+    _schema: int
+    _fields: dict[str, Any] | None
+    _shared: _Shared
+    _owner: Handle
+    _address: int
 
     def _detach(self) -> None:
         """Takes a copy, as the cursor is about to move on."""
@@ -207,12 +178,56 @@ class Event:
         return f"<etwlens.Event {name!r} at {self.time_ns} ns, pid {self.pid}>"
 
 
+def _make_events(addresses: list[Any], owner: Handle, shared: _Shared) -> list[Event]:
+    """In one loop, as calling an `__init__` for each is slower."""
+    lowest = min(addresses, default=0)
+    memory, texts, events = _Memory.from_address(lowest), _Texts(), []
+    new, unpack = object.__new__, HEADER.unpack_from
+    for address in addresses:
+        event = new(Event)
+        (
+            event.time_ns,
+            event._time,
+            event.keywords,
+            pid,
+            tid,
+            event.cpu,
+            event._flags,
+            event.id,
+            event.version,
+            event.task,
+            event.opcode,
+            event.level,
+            event.channel,
+            process,
+            provider,
+            provider_guid,
+            name,
+            activity_id,
+            related_activity_id,
+            event._schema,
+        ) = unpack(memory, address - lowest)
+        event.pid = None if pid == NO_ID else pid
+        event.tid = None if tid == NO_ID else tid
+        event.process = texts[process]
+        event.provider = texts[provider]
+        event.provider_guid = texts[provider_guid]
+        event.name = texts[name]
+        event.activity_id = texts[activity_id] if activity_id else None
+        event.related_activity_id = texts[related_activity_id] if related_activity_id else None
+        event._address = address
+        event._owner = owner
+        event._shared = shared
+        event._fields = None
+        events.append(event)
+    return events
+
+
 def _next_batch(cursor: Handle, shared: _Shared, owner: Handle) -> list[Event]:
     addresses, count = (ctypes.c_void_p * _BATCH_SIZE)(), ctypes.c_size_t()
     alive = cursor.get()
     call(lib.etwl_cursor_next_batch, alive, addresses, _BATCH_SIZE, count)
-    texts = _Texts()
-    return [Event(each or 0, owner, shared, texts) for each in addresses[: count.value]]
+    return _make_events(addresses[: count.value], owner, shared)
 
 
 def read_events(cursor: Handle, scope: Scope) -> Iterator[Event]:
