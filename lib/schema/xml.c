@@ -23,14 +23,11 @@ typedef struct xml_api {
     EL_FUNCTION(xmlSAX2GetLineNumber);
 } xml_api;
 
-static const el_import IMPORTS[] = {EL_IMPORT(xml_api, xmlInitParser),
-                                    EL_IMPORT(xml_api, xmlNewParserCtxt),
-                                    EL_IMPORT(xml_api, xmlFreeParserCtxt),
-                                    EL_IMPORT(xml_api, xmlCtxtReadMemory),
-                                    EL_IMPORT(xml_api, xmlFreeDoc),
-                                    EL_IMPORT(xml_api, xmlStopParser),
-                                    EL_IMPORT(xml_api, xmlSAX2GetLineNumber),
-                                    {0}};
+static const el_import IMPORTS[] = {
+    EL_IMPORT(xml_api, xmlInitParser),        EL_IMPORT(xml_api, xmlNewParserCtxt),
+    EL_IMPORT(xml_api, xmlFreeParserCtxt),    EL_IMPORT(xml_api, xmlCtxtReadMemory),
+    EL_IMPORT(xml_api, xmlFreeDoc),           EL_IMPORT(xml_api, xmlStopParser),
+    EL_IMPORT(xml_api, xmlSAX2GetLineNumber), {0}};
 
 /* Its structs are read here, so it must have the ABI of the headers. */
 static const el_library LIBXML = {"reading XML",
@@ -162,8 +159,9 @@ static etwl_status parse_utf8(el_xml *xml, const char *name, el_bytes text, etwl
                                     .endElementNs = on_end,
                                     .serror = on_error};
     /* With no DOCTYPE, XML_PARSE_NOENT only resolves "&amp;" and its kin. */
-    api->xmlFreeDoc(api->xmlCtxtReadMemory(context, (const char *)text.data, (int)text.size, NULL, NULL,
-                                 XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_IGNORE_ENC));
+    api->xmlFreeDoc(
+        api->xmlCtxtReadMemory(context, (const char *)text.data, (int)text.size, NULL, NULL,
+                               XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_IGNORE_ENC));
     if (!context->wellFormed || !xml->root)
         note_fault(&parse, ETWL_ERROR_FORMAT, 1, el_bytes_of_text("not XML"));
     api->xmlFreeParserCtxt(context);
