@@ -6,9 +6,10 @@ import ctypes
 import struct
 import sys
 import threading
-import weakref
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import compress, repeat
+from operator import attrgetter, gt
 from typing import Any
 
 from . import _abi
@@ -17,10 +18,12 @@ from ._calls import call, decode, failure
 from ._handles import Handle, Native, Scope
 from ._values import FieldPlans, to_datetime
 
-_BATCH_SIZE = 256
+_BATCH_SIZE = 512
 
-# etwl_event up to its schema. One unpack costs far less than reading each member through ctypes.
-HEADER = struct.Struct("@qqQIIIIHHHBBB7xPPPPPPP")
+# etwl_event up to its schema. One unpack costs far less than reading each member through ctypes,
+# and the members that many events share come as one string of bytes.
+KIND = struct.Struct("=IHHHBBB7x4" + ("Q" if struct.calcsize("P") == 8 else "I"))
+HEADER = struct.Struct(f"@qqQIII{KIND.size}sPPP")
 _Memory = ctypes.c_char * sys.maxsize  # one view serves a whole batch
 
 
@@ -58,6 +61,27 @@ class _Texts(dict[int, Any]):
         return text
 
 
+class _Kind:
+    """What the events of one type and process share."""
+
+    __slots__ = (
+        *("flags", "id", "version", "task", "opcode", "level", "channel"),
+        *("process", "provider", "provider_guid", "name"),
+    )
+
+    def __init__(self, packed: bytes, texts: _Texts) -> None:
+        *numbers, process, provider, provider_guid, name = KIND.unpack(packed)
+        self.flags, self.id, self.version, self.task, self.opcode, self.level, self.channel = (
+            numbers
+        )
+        self.process, self.provider = texts[process], texts[provider]
+        self.provider_guid, self.name = texts[provider_guid], texts[name]
+
+
+def _of_kind(name: str) -> Any:
+    return property(attrgetter(f"_kind.{name}"))
+
+
 class _Shared:
     """What the events of one cursor share. All of it, and the cursor, are used under `lock`."""
 
@@ -76,31 +100,29 @@ class Event:
     """
 
     __slots__ = (
-        *("time_ns", "cpu", "pid", "tid", "process", "provider", "provider_guid", "name", "id"),
-        *("version", "task", "opcode", "level", "channel", "keywords"),
-        *("activity_id", "related_activity_id"),
-        *("_time", "_flags", "_schema", "_fields", "_shared", "_owner", "_address", "__weakref__"),
+        *("time_ns", "cpu", "pid", "tid", "keywords", "activity_id", "related_activity_id"),
+        *("_time", "_kind", "_schema", "_fields", "_shared", "_owner", "_address"),
     )
 
     time_ns: int
     cpu: int
     pid: int | None
     tid: int | None
-    process: str | None
-    provider: str | None
-    provider_guid: str
-    name: str | None
-    id: int
-    version: int
-    task: int
-    opcode: int
-    level: int
-    channel: int
+    process: str | None = _of_kind("process")
+    provider: str | None = _of_kind("provider")
+    provider_guid: str = _of_kind("provider_guid")
+    name: str | None = _of_kind("name")
+    id: int = _of_kind("id")
+    version: int = _of_kind("version")
+    task: int = _of_kind("task")
+    opcode: int = _of_kind("opcode")
+    level: int = _of_kind("level")
+    channel: int = _of_kind("channel")
     keywords: int
     activity_id: str | None
     related_activity_id: str | None
     _time: int
-    _flags: int
+    _kind: _Kind
     _schema: int
     _fields: dict[str, Any] | None
     _shared: _Shared
@@ -121,7 +143,7 @@ class Event:
     @property
     def has_fields(self) -> bool:
         """Whether a schema describes the payload."""
-        return bool(self._flags & _abi.EVENT_HAS_FIELDS)
+        return bool(self._kind.flags & _abi.EVENT_HAS_FIELDS)
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -131,7 +153,7 @@ class Event:
             _alive = self._owner.get()
             if self._fields is not None:
                 pass
-            elif not self._flags & _abi.EVENT_HAS_FIELDS:
+            elif not self._kind.flags & _abi.EVENT_HAS_FIELDS:
                 self._fields = {}
             elif lib.etwl_event_fields(self._address, *shared.outputs):
                 raise failure(shared.error)
@@ -182,9 +204,10 @@ def _make_events(addresses: list[Any], owner: Handle, shared: _Shared) -> list[E
     """In one loop, as calling an `__init__` for each is slower."""
     lowest = min(addresses, default=0)
     memory, texts, events = _Memory.from_address(lowest), _Texts(), []
-    new, unpack = object.__new__, HEADER.unpack_from
+    kinds: dict[bytes, _Kind] = {}
+    unpack = HEADER.unpack_from
     for address in addresses:
-        event = new(Event)
+        event = Event()
         (
             event.time_ns,
             event._time,
@@ -192,27 +215,14 @@ def _make_events(addresses: list[Any], owner: Handle, shared: _Shared) -> list[E
             pid,
             tid,
             event.cpu,
-            event._flags,
-            event.id,
-            event.version,
-            event.task,
-            event.opcode,
-            event.level,
-            event.channel,
-            process,
-            provider,
-            provider_guid,
-            name,
+            packed,
             activity_id,
             related_activity_id,
             event._schema,
         ) = unpack(memory, address - lowest)
         event.pid = None if pid == NO_ID else pid
         event.tid = None if tid == NO_ID else tid
-        event.process = texts[process]
-        event.provider = texts[provider]
-        event.provider_guid = texts[provider_guid]
-        event.name = texts[name]
+        event._kind = kinds.get(packed) or kinds.setdefault(packed, _Kind(packed, texts))
         event.activity_id = texts[activity_id] if activity_id else None
         event.related_activity_id = texts[related_activity_id] if related_activity_id else None
         event._address = address
@@ -230,6 +240,12 @@ def _next_batch(cursor: Handle, shared: _Shared, owner: Handle) -> list[Event]:
     return _make_events(addresses[: count.value], owner, shared)
 
 
+def _held_elsewhere(events: list[Event]) -> list[Event]:
+    """By their counts of references, against that of an object which only a list holds."""
+    [alone] = map(sys.getrefcount, [Event()])
+    return list(compress(events, list(map(gt, map(sys.getrefcount, events), repeat(alone)))))
+
+
 def read_events(cursor: Handle, scope: Scope) -> Iterator[Event]:
     """A batch lives until the cursor moves on, so only the events still held then are copied."""
     shared = _Shared()
@@ -242,10 +258,9 @@ def read_events(cursor: Handle, scope: Scope) -> Iterator[Event]:
             if scope.is_closed:
                 scope.check()
             yield event
-        references = [weakref.ref(event) for event in events]
-        del events
+        del event
         with shared.lock:
-            for reference in references:
-                if held := reference():
-                    held._detach()
+            for held in _held_elsewhere(events):
+                held._detach()
             owner.close()
+        events.clear()

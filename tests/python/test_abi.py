@@ -101,4 +101,6 @@ def test_the_packed_header_of_an_event_reads_its_members():
     members = members[: members.index("schema") + 1]
     for number, name in enumerate(members, 1):
         setattr(event, name, number)
-    assert events.HEADER.unpack_from(event) == tuple(range(1, len(members) + 1))
+    *before, packed, activity, related, schema = events.HEADER.unpack_from(event)
+    read = [*before, *events.KIND.unpack(packed), activity, related, schema]
+    assert read == list(range(1, len(members) + 1))
