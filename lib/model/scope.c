@@ -85,12 +85,28 @@ static void choose_descendants(el_scope *scope, const el_model *model) {
     }
 }
 
+static bool is_among(const uint32_t *ids, size_t count, uint32_t id) {
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] == id)
+            return true;
+    return false;
+}
+
+static void mark_owners_of_threads(el_scope *scope, const el_model *model) {
+    for (size_t i = 0; i < el_model_thread_count(model); i++) {
+        const el_thread *thread = el_model_thread(model, i);
+        if (thread->process && is_among(scope->tids.items, scope->tids.count, thread->tid))
+            scope->has_chosen_thread[thread->process->index] = true;
+    }
+}
+
 static etwl_status choose_owners(el_scope *scope, const etwl_trace *trace, const el_params *params,
                                  etwl_error *error) {
     const el_model *model = trace->model;
     scope->filters_processes = el_params_has(params, "process");
     scope->processes = calloc(el_model_process_count(model) + 1, sizeof *scope->processes);
-    if (!scope->processes)
+    scope->has_chosen_thread = calloc(el_model_process_count(model) + 1, sizeof(bool));
+    if (!scope->processes || !scope->has_chosen_thread)
         return el_fail_memory(error);
     const char *text;
     for (size_t i = 0; (text = el_params_nth(params, "process", i)); i++)
@@ -105,6 +121,7 @@ static etwl_status choose_owners(el_scope *scope, const etwl_trace *trace, const
         if (!EL_PUSH(&scope->tids, (uint32_t)tid))
             return el_fail_memory(error);
     }
+    mark_owners_of_threads(scope, model);
     return ETWL_OK;
 }
 
@@ -125,16 +142,10 @@ etwl_status el_scope_init(el_scope *scope, etwl_trace *trace, const el_params *p
 
 void el_scope_free(el_scope *scope) {
     free(scope->processes);
+    free(scope->has_chosen_thread);
     free(scope->pids.items);
     free(scope->tids.items);
     *scope = (el_scope){0};
-}
-
-static bool is_among(const uint32_t *ids, size_t count, uint32_t id) {
-    for (size_t i = 0; i < count; i++)
-        if (ids[i] == id)
-            return true;
-    return false;
 }
 
 bool el_scope_has_process(const el_scope *scope, const el_owner *owner) {
@@ -142,6 +153,12 @@ bool el_scope_has_process(const el_scope *scope, const el_owner *owner) {
         return true;
     return owner->process ? scope->processes[owner->process->index]
                           : is_among(scope->pids.items, scope->pids.count, owner->pid);
+}
+
+bool el_scope_has_whole_process(const el_scope *scope, const el_owner *owner) {
+    if (scope->tids.count && owner->process && scope->has_chosen_thread[owner->process->index])
+        return el_scope_has_process(scope, owner);
+    return el_scope_has_owner(scope, owner);
 }
 
 bool el_scope_has_chosen_owner(const el_scope *scope, const el_owner *owner) {

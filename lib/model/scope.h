@@ -13,7 +13,7 @@ extern const etwl_parameter EL_TIME_PARAMETERS[];
 typedef struct el_scope {
     int64_t from_ns, to_ns; /* INT64_MIN and INT64_MAX when not given; `to_ns` is exclusive */
     bool filters_processes;
-    bool *processes; /* by el_process.index */
+    bool *processes, *has_chosen_thread; /* by el_process.index */
     EL_ARRAY(uint32_t) pids, tids;
 } el_scope;
 
@@ -30,8 +30,10 @@ static inline bool el_scope_has_time(const el_scope *scope, int64_t time_ns) {
     return time_ns >= scope->from_ns && (time_ns < scope->to_ns || scope->to_ns == INT64_MAX);
 }
 
-/* Ignores the thread filter, for rows that belong to a whole process. */
+/* Ignores the thread filter. */
 bool el_scope_has_process(const el_scope *scope, const el_owner *owner);
+/* For rows that belong to a whole process: a chosen thread stands for its process. */
+bool el_scope_has_whole_process(const el_scope *scope, const el_owner *owner);
 bool el_scope_has_chosen_owner(const el_scope *scope, const el_owner *owner);
 
 static inline bool el_scope_has_owner(const el_scope *scope, const el_owner *owner) {

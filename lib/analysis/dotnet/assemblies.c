@@ -113,7 +113,7 @@ static void add_row(el_run *run, const assembly *loaded) {
 }
 
 static bool is_in_scope(const el_scope *scope, const assembly *loaded) {
-    return el_scope_has_process(scope, &loaded->owner) &&
+    return el_scope_has_whole_process(scope, &loaded->owner) &&
            (loaded->load_ns == ETWL_NO_TIME || loaded->load_ns < scope->to_ns) &&
            (loaded->unload_ns == ETWL_NO_TIME || loaded->unload_ns >= scope->from_ns);
 }

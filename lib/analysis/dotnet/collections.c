@@ -118,8 +118,9 @@ static etwl_status visit_next(el_run *run, etwl_error *error) {
     el_gc_history_apply(&next->history, &clr->ledger, collection);
     if (collection->stop_ns == EL_CLR_UNKNOWN || next->is_pausing)
         collection->until_ns = EL_CLR_UNKNOWN;
+    el_owner owner = {clr->known.owner.pid, collection->tid, clr->known.owner.process};
     if (!el_scope_has_time(&run->scope, collection->from_ns) ||
-        !el_scope_has_process(&run->scope, &clr->known.owner))
+        !el_scope_has_whole_process(&run->scope, &owner))
         return ETWL_OK;
     return tracker->visit(run, collection, error);
 }

@@ -44,7 +44,7 @@ static etwl_status add_row(el_run *run, int64_t time_ns, const reading *read, et
     peak->bytes =
         EL_MAX(EL_MAX(peak->bytes, read->peak_commit), EL_MAX(read->commit, read->allocated));
     if (!el_scope_has_time(&run->scope, time_ns) ||
-        !el_scope_has_process(&run->scope, &read->owner))
+        !el_scope_has_whole_process(&run->scope, &read->owner))
         return ETWL_OK;
     el_rows *rows = run->rows;
     el_rows_int(rows, time_ns);

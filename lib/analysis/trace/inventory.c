@@ -29,16 +29,7 @@ static el_owner owner_of(const el_process *process) {
 
 static bool has_process(const el_run *run, const el_process *process) {
     el_owner owner = owner_of(process);
-    if (!el_scope_has_process(&run->scope, &owner))
-        return false;
-    for (size_t i = 0; i < run->scope.tids.count; i++) {
-        for (size_t j = 0; j < el_model_thread_count(run->model); j++) {
-            const el_thread *thread = el_model_thread(run->model, j);
-            if (thread->tid == run->scope.tids.items[i] && thread->process == process)
-                return true;
-        }
-    }
-    return !run->scope.tids.count;
+    return el_scope_has_whole_process(&run->scope, &owner);
 }
 
 static etwl_status list_processes(el_run *run, etwl_error *error) {

@@ -221,7 +221,22 @@ TEST(a_thread_that_collects_for_itself_shows_workstation_gc) {
     }
 }
 
-RUN_TESTS(cmocka_unit_test(a_thread_that_collects_for_itself_shows_workstation_gc),
+TEST(a_chosen_thread_stands_for_its_process) {
+    syn_trace *trace = new_app(64);
+    syn_running(trace, 200, 201, "other.exe");
+    suspend(trace, 10, HELPER, FOR_GC);
+    start(trace, 13, 1, BLOCKING);
+    stop(trace, 28, 1);
+    restart(trace, 30, HELPER);
+    test_trace *test = test_open(trace);
+    assert_string_equal(test_rows(test, "gc", "number", PARAMS("thread=101")), "1\n");
+    assert_string_equal(test_rows(test, "gc", "number", PARAMS("thread=201")), "");
+    assert_string_equal(test_rows(test, "gc", "number", PARAMS("thread=101", "process=200")), "");
+    test_close(test);
+}
+
+RUN_TESTS(cmocka_unit_test(a_chosen_thread_stands_for_its_process),
+          cmocka_unit_test(a_thread_that_collects_for_itself_shows_workstation_gc),
           cmocka_unit_test(a_start_in_two_versions_is_one_collection),
           cmocka_unit_test(a_background_collection_pays_only_for_its_own_pauses),
           cmocka_unit_test(a_suspension_for_another_reason_is_no_pause),

@@ -165,7 +165,7 @@ void el_snapshots_release(el_run *run) {
 
 bool el_snapshot_is_in_scope(const el_run *run, const el_snapshot *snapshot) {
     return el_scope_has_time(&run->scope, snapshot->time_ns) &&
-           el_scope_has_process(&run->scope, &snapshot->owner);
+           el_scope_has_whole_process(&run->scope, &snapshot->owner);
 }
 
 etwl_status el_snapshot_named(el_run *run, const char *parameter, el_snapshot **snapshot,
