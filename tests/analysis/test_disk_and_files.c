@@ -239,6 +239,7 @@ TEST(version_2_file_events_and_appends_are_read) {
     assert_string_equal(test_rows(test, "file_io", "tid bytes offset paging failed", NULL),
                         "101,30,null,true,null\n");
     assert_contains(test_folded(test, "file", NULL), "write;0xa0 1\n");
+    assert_contains(test_warnings(test), "no durations, so each one weighs 1");
     test_close(test);
 }
 

@@ -29,7 +29,9 @@ void el_weigher_lack_times(el_weigher *weigher, el_run *run) {
         return;
     weigher->weight = EL_WEIGHT_COUNT;
     run->unit = ETWL_UNIT_COUNT;
-    el_text_add(run->notes, "The trace has no durations, so each operation counts as 1.\n");
+    /* No note, which only text would show. */
+    el_warn(&run->trace->host, "%s: its operations have no durations, so each one weighs 1",
+            el_trace_name(run->trace));
 }
 
 etwl_status el_weigher_sample(el_weigher *weigher, el_run *run, el_sample sample,

@@ -138,7 +138,7 @@ void el_module_usage_advise(el_module_usage *usage, el_text *notes) {
         unnamed = el_add(unnamed, usage->uses[i].unnamed);
     if (unnamed <= 0 || usage->named_samples <= 0)
         return;
-    int64_t percent = el_clamp((el_int128)unnamed * 100 / usage->named_samples);
+    int64_t percent = el_clamp(((el_int128)unnamed * 200 / usage->named_samples + 1) / 2);
     if (percent < MANY_PERCENT)
         return;
     merge_namesakes(usage);
