@@ -48,12 +48,15 @@ static __attribute__((noinline)) void *append(el_map *map, const void *key, uint
     return memcpy(entry, key, map->key_size);
 }
 
-INLINE void *insert(el_map *map, size_t size, const void *key, bool *added) {
-    uint64_t hash = hash_key(size, key);
+INLINE void *insert_hashed(el_map *map, size_t size, const void *key, uint64_t hash, bool *added) {
     void *entry = probe_for(map, size, key, hash);
     if (added)
         *added = !entry;
     return entry ? entry : append(map, key, hash);
+}
+
+INLINE void *insert(el_map *map, size_t size, const void *key, bool *added) {
+    return insert_hashed(map, size, key, hash_key(size, key), added);
 }
 
 void *el_map_insert(el_map *map, const void *key, bool *added) {
@@ -78,7 +81,7 @@ INLINE bool insert_many(el_map *map, size_t size, const uint8_t *keys, size_t st
         const uint8_t *key = keys + i * stride;
         if (positions[i] != EL_NOT_FOUND && memcmp(el_map_at(map, positions[i]), key, size) == 0)
             continue;
-        const void *entry = el_map_insert(map, key, NULL);
+        const void *entry = insert_hashed(map, size, key, hashes[i], NULL);
         if (!entry)
             return false;
         positions[i] = (uint32_t)el_map_position(map, entry);

@@ -3,7 +3,7 @@
 #include "etl/excerpt.h"
 #include "etl/sample.h"
 
-static bool is_sparse(const el_survey *survey, const el_selection *selection) {
+static bool is_sparse(const el_survey *survey, const el_record_selection *selection) {
     uint64_t all = 0;
     uint64_t wanted = 0;
     for (size_t i = 0; i < survey->type_count; i++) {
@@ -15,7 +15,7 @@ static bool is_sparse(const el_survey *survey, const el_selection *selection) {
     return wanted < all / 4;
 }
 
-static bool is_excerpted(const el_survey *survey, const el_selection *selection) {
+static bool is_excerpted(const el_survey *survey, const el_record_selection *selection) {
     for (size_t i = 0; i < survey->type_count; i++) {
         const el_type *type = &survey->types[i];
         if ((!selection->wanted || selection->wanted[i]) &&
@@ -26,7 +26,7 @@ static bool is_excerpted(const el_survey *survey, const el_selection *selection)
 }
 
 void el_run_reader_init(el_run_reader *reader, const el_survey *survey,
-                        const el_selection *selection) {
+                        const el_record_selection *selection) {
     memset(reader, 0, sizeof *reader);
     el_lister_init(&reader->lister, survey, selection);
     reader->is_sparse = is_sparse(survey, selection);

@@ -40,7 +40,7 @@ typedef struct el_run_reader {
 } el_run_reader;
 
 void el_run_reader_init(el_run_reader *reader, const el_survey *survey,
-                        const el_selection *selection);
+                        const el_record_selection *selection);
 void el_run_reader_free(el_run_reader *reader);
 
 /* Reuses the memory of `run`, which is zeroed at first. */

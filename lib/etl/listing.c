@@ -7,7 +7,8 @@
 #define UNWANTED (UINT32_C(1) << 31)
 #define UNLESS_IDLE (UINT32_C(1) << 30)
 
-void el_lister_init(el_lister *lister, const el_survey *survey, const el_selection *selection) {
+void el_lister_init(el_lister *lister, const el_survey *survey,
+                    const el_record_selection *selection) {
     memset(lister, 0, sizeof *lister);
     el_classifier_init(&lister->classifier);
     lister->survey = survey;
@@ -60,7 +61,7 @@ static __attribute__((noinline)) bool sift(const el_lister *lister, el_record_li
 
 static __attribute__((noinline)) etwl_status add_type(el_lister *lister, uint32_t number,
                                                       etwl_error *error) {
-    const el_selection *selection = lister->selection;
+    const el_record_selection *selection = lister->selection;
     while (lister->types.count <= number) {
         uint32_t type = el_survey_find_type(lister->survey,
                                             lister->classifier.types.items[lister->types.count]);
@@ -120,7 +121,7 @@ static bool convert_stamps(el_clock clock, el_run_entry *entries, size_t count) 
     return is_sorted;
 }
 
-static void keep_time_range(const el_selection *selection, el_record_list *list) {
+static void keep_time_range(const el_record_selection *selection, el_record_list *list) {
     int64_t last_ns = selection->to_ns == INT64_MAX ? INT64_MAX : selection->to_ns - 1;
     if (list->buffer->first_ns >= selection->from_ns && list->buffer->last_ns <= last_ns)
         return;

@@ -6,12 +6,12 @@
 #include "etl/survey.h"
 
 /* Which records a pass wants. */
-typedef struct el_selection {
+typedef struct el_record_selection {
     const bool *wanted;     /* one a type; NULL for all */
     int64_t from_ns, to_ns; /* `to_ns` is exclusive, unless it is INT64_MAX */
     bool skips_idle_samples;
     unsigned jobs_taken; /* of the host's, by threads of the caller's own */
-} el_selection;
+} el_record_selection;
 
 typedef struct el_run_entry {
     int64_t time_ns;
@@ -22,7 +22,7 @@ typedef struct el_run_entry {
 /* For one thread. */
 typedef struct el_lister {
     const el_survey *survey;
-    const el_selection *selection;
+    const el_record_selection *selection;
     /* One byte of a header rules most unwanted records out. */
     bool may_want_opcode[256];   /* of kernel headers */
     bool may_want_provider[256]; /* of the others, by the first byte of the GUID */
@@ -40,7 +40,8 @@ typedef struct el_record_list {
     size_t count;          /* the result */
 } el_record_list;
 
-void el_lister_init(el_lister *lister, const el_survey *survey, const el_selection *selection);
+void el_lister_init(el_lister *lister, const el_survey *survey,
+                    const el_record_selection *selection);
 void el_lister_free(el_lister *lister);
 
 /* ETWL_ERROR_FORMAT, with no message, when a wanted record is of no type that the survey saw,

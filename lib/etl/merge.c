@@ -15,7 +15,7 @@ struct el_merge {
     el_merge_queue queue;
     const el_host *host;
     const char *stage;
-    el_selection selection;
+    el_record_selection selection;
     bool *wanted;
     EL_ARRAY(uint32_t) order; /* the buffers to read, oldest first */
     size_t joined;
@@ -40,7 +40,7 @@ static int compare_buffers(const void *a, const void *b, void *buffers) {
 
 static bool list_buffers(el_merge *merge) {
     const el_survey *survey = merge->queue.survey;
-    const el_selection *selection = &merge->selection;
+    const el_record_selection *selection = &merge->selection;
     uint64_t contents = 0;
     for (size_t i = 0; i < survey->type_count; i++)
         if (!selection->wanted || selection->wanted[i])
@@ -74,7 +74,7 @@ static bool prepare(el_merge *merge) {
 }
 
 etwl_status el_merge_open(const el_survey *survey, const el_host *host,
-                          const el_selection *selection, const char *stage, el_merge **merge,
+                          const el_record_selection *selection, const char *stage, el_merge **merge,
                           etwl_error *error) {
     el_merge *opened = malloc(sizeof *opened);
     if (!opened)

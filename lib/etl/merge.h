@@ -24,7 +24,7 @@ typedef struct el_merge_queue {
 
 /* Copies the selection. Progress goes to `host` under the name `stage`, unless that is NULL. */
 etwl_status el_merge_open(const el_survey *survey, const el_host *host,
-                          const el_selection *selection, const char *stage, el_merge **merge,
+                          const el_record_selection *selection, const char *stage, el_merge **merge,
                           etwl_error *error);
 
 static inline el_merge_queue *el_merge_queue_of(el_merge *merge) {

@@ -81,7 +81,7 @@ static uint64_t count_bytes(const el_run_reader *reader, const uint32_t *buffers
     return bytes;
 }
 
-el_prefetch *el_prefetch_new(const el_survey *survey, const el_selection *selection,
+el_prefetch *el_prefetch_new(const el_survey *survey, const el_record_selection *selection,
                              const uint32_t *buffers, size_t count, unsigned jobs) {
     unsigned most_threads = EL_MIN(jobs, MOST_THREADS);
     el_prefetch *prefetch = malloc(sizeof *prefetch);

@@ -7,7 +7,7 @@
 typedef struct el_prefetch el_prefetch;
 
 /* All arguments must outlive it. NULL when out of memory. */
-el_prefetch *el_prefetch_new(const el_survey *survey, const el_selection *selection,
+el_prefetch *el_prefetch_new(const el_survey *survey, const el_record_selection *selection,
                              const uint32_t *buffers, size_t count, unsigned jobs);
 
 /* The run of the next buffer on the list, of which there must be one. */

@@ -105,19 +105,18 @@ static bool mark(el_event_filter *filter, type_test test, const char *value) {
     return found;
 }
 
-/* Keeps the types that pass `test`, or else `fallback`, with any value of a parameter. */
+/* Keeps the types that pass `test`, or else `fallback`, with any value of a parameter. With a
+ * `phrase`, a value that finds none is warned of. */
 static void narrow(el_event_filter *filter, const el_params *params, const char *name,
-                   type_test test, type_test fallback) {
+                   type_test test, type_test fallback, const char *phrase) {
     if (!el_params_has(params, name))
         return;
     memset(filter->marks, 0, filter->type_count);
     const char *value;
     for (size_t i = 0; (value = el_params_nth(params, name, i)) != NULL; i++) {
         bool found = mark(filter, test, value) || (fallback && mark(filter, fallback, value));
-        if (!found && test == has_provider)
-            el_warn(&filter->trace->host, "the trace has no events of a provider \"%s\"", value);
-        else if (!found && strcmp(name, "name") == 0)
-            el_warn(&filter->trace->host, "the trace has no events named \"%s\"", value);
+        if (!found && phrase)
+            el_warn(&filter->trace->host, "the trace has no events %s \"%s\"", phrase, value);
     }
     memcpy(filter->types, filter->marks, filter->type_count);
 }
@@ -201,10 +200,10 @@ static etwl_status set_up(el_event_filter *filter, etwl_trace *trace, const el_p
         (filter->tests.count && !filter->decoder))
         return el_fail_memory(error);
     memset(filter->types, true, count);
-    narrow(filter, params, "provider", has_provider, NULL);
-    narrow(filter, params, "name", has_name, has_in_name);
-    narrow(filter, params, "id", has_id, NULL);
-    narrow(filter, params, "opcode", has_opcode, NULL);
+    narrow(filter, params, "provider", has_provider, NULL, "of a provider");
+    narrow(filter, params, "name", has_name, has_in_name, "named");
+    narrow(filter, params, "id", has_id, NULL, NULL);
+    narrow(filter, params, "opcode", has_opcode, NULL, NULL);
     EL_TRY(narrow_by_header(filter, params, error));
     for (size_t i = 0; i < filter->tests.count; i++)
         EL_TRY(narrow_by_test(filter, i, error));

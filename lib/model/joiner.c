@@ -57,7 +57,7 @@ struct el_joiner {
     staged_stack staged_stacks[STAGED];
     size_t staged_count, next_staged;
 
-    el_selection events;
+    el_record_selection events;
     bool reads_events;
     el_backlog backlog;
 };
@@ -122,12 +122,12 @@ static etwl_status start_reading(el_joiner *joiner, const char *stage, etwl_erro
             &survey->types[i], joiner->trace->stack_facts.sightings.count, wants_clr && has_walks);
         is_read[i] = has_work(joiner->duties[i]) || (stage && (!wanted || wanted[i]));
     }
-    el_selection selection = {is_read, el_subtract(joiner->events.from_ns, joiner->skew_ns),
-                              INT64_MAX, !stage || joiner->events.skips_idle_samples};
+    el_record_selection selection = {is_read, el_subtract(joiner->events.from_ns, joiner->skew_ns),
+                                     INT64_MAX, !stage || joiner->events.skips_idle_samples};
     return el_merge_open(survey, &joiner->trace->host, &selection, stage, &joiner->merge, error);
 }
 
-etwl_status el_joiner_open(etwl_trace *trace, const el_selection *events, const char *stage,
+etwl_status el_joiner_open(etwl_trace *trace, const el_record_selection *events, const char *stage,
                            el_joiner **joiner, etwl_error *error) {
     el_joiner *opened = calloc(1, sizeof *opened);
     if (!opened)
@@ -309,7 +309,7 @@ static bool is_past_events(const el_joiner *joiner, int64_t time_ns) {
 }
 
 static bool is_for_caller(const el_joiner *joiner, const el_record *record) {
-    const el_selection *events = &joiner->events;
+    const el_record_selection *events = &joiner->events;
     return joiner->reads_events && (!events->wanted || events->wanted[record->type_index]) &&
            record->time_ns >= events->from_ns && !is_past_events(joiner, record->time_ns);
 }

@@ -13,7 +13,7 @@ typedef struct el_joiner el_joiner;
 /* `events` are those that the caller reads; their `wanted` must outlive the joiner. With a `stage`
  * for progress, the joiner reads them too, and el_joiner_next hands them out: that spares a pass
  * over the files, but holds a copy of each until the caller gets there. */
-etwl_status el_joiner_open(etwl_trace *trace, const el_selection *events, const char *stage,
+etwl_status el_joiner_open(etwl_trace *trace, const el_record_selection *events, const char *stage,
                            el_joiner **joiner, etwl_error *error);
 etwl_status el_joiner_next(el_joiner *joiner, el_record *event, etwl_error *error);
 void el_joiner_close(el_joiner *joiner);

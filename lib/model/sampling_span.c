@@ -68,7 +68,7 @@ static void widen(el_sampling_span *span, int64_t from_ns, int64_t to_ns) {
 static etwl_status read_notes(const etwl_trace *trace, const bool *wanted, el_sampling_span *span,
                               etwl_error *error) {
     el_merge *merge;
-    el_selection selection = {wanted, INT64_MIN, INT64_MAX};
+    el_record_selection selection = {wanted, INT64_MIN, INT64_MAX};
     EL_TRY(el_merge_open(&trace->survey, &trace->host, &selection, NULL, &merge, error));
     etwl_status status;
     for (el_record record; (status = el_merge_next(merge, &record, error)) == ETWL_OK;) {

@@ -16,7 +16,7 @@ typedef struct recipe {
 typedef struct whole {
     recipe made_of;
     el_stack older; /* with the same recipe */
-    int64_t from_ns, until_ns;
+    el_span span;
     uint64_t leaf;
 } whole;
 
@@ -124,8 +124,8 @@ static void narrow(el_stacks *stacks, const el_process *process, int64_t time_ns
                                       el_stack_parts_address(&stacks->parts, number), time_ns);
             *memo = (span_memo){number, index, code.from_ns, code.until_ns};
         }
-        stack->from_ns = EL_MAX(stack->from_ns, memo->from_ns);
-        stack->until_ns = EL_MIN(stack->until_ns, memo->until_ns);
+        stack->span.from_ns = EL_MAX(stack->span.from_ns, memo->from_ns);
+        stack->span.until_ns = EL_MIN(stack->span.until_ns, memo->until_ns);
     }
 }
 
@@ -175,10 +175,13 @@ static bool find_or_add(el_stacks *stacks, const el_process *process, int64_t ti
     el_stack newest = find_newest(stacks, &made_of, hash_of(&made_of));
     for (*stack = newest; *stack != EL_NO_STACK; *stack = stacks->wholes.items[*stack - 1].older) {
         const whole *each = &stacks->wholes.items[*stack - 1];
-        if (time_ns >= each->from_ns && (time_ns < each->until_ns || each->until_ns == INT64_MAX))
+        if (time_ns >= each->span.from_ns &&
+            (time_ns < each->span.until_ns || each->span.until_ns == INT64_MAX))
             return true;
     }
-    whole added = {made_of, newest, INT64_MIN, INT64_MAX,
+    whole added = {made_of,
+                   newest,
+                   {INT64_MIN, INT64_MAX},
                    el_stack_parts_leaf(&stacks->parts, *first_part(&made_of))};
     size_t count = stacks->wholes.count;
     narrow(stacks, process, time_ns, made_of.kernel, &added);
@@ -199,10 +202,8 @@ etwl_status el_stack_of_parts(el_stacks *stacks, const el_process *process, int6
     recipe made_of = {process ? process->index : EL_NOT_FOUND, kernel, user};
     el_lock(&stacks->lock);
     bool has_memory = find_or_add(stacks, process, time_ns, made_of, stack);
-    if (has_memory && span) {
-        const whole *found = &stacks->wholes.items[*stack - 1];
-        *span = (el_span){found->from_ns, found->until_ns};
-    }
+    if (has_memory && span)
+        *span = stacks->wholes.items[*stack - 1].span;
     return unlock_with(stacks, has_memory, error);
 }
 
@@ -259,7 +260,7 @@ etwl_status el_stack_read(el_stacks *stacks, el_stack stack, el_stack_info *info
     whole found = stacks->wholes.items[stack - 1];
     EL_TRY(unlock_with(stacks, list_addresses(stacks, &found.made_of, addresses), error));
     info->process = process_at(stacks, found.made_of.process);
-    info->time_ns = found.from_ns;
+    info->time_ns = found.span.from_ns;
     if (found.made_of.kernel != EL_UNROOTED && addresses->count &&
         !reaches_root(stacks, info, addresses->items[addresses->count - 1])) {
         info->is_cut = addresses->count >= DEPTH_LIMIT;
@@ -283,7 +284,8 @@ static bool assign_id(el_stacks *stacks, el_stack stack, int64_t *id) {
     if (!el_stack_parts_append_to(&stacks->parts, found->made_of.user, &stacks->scratch))
         return false;
     uint64_t seam = found->made_of.kernel == EL_UNROOTED ? 0 : stacks->scratch.count;
-    uint64_t seed = el_hash_pair(seam << 32 | found->made_of.process, (uint64_t)found->from_ns);
+    uint64_t seed =
+        el_hash_pair(seam << 32 | found->made_of.process, (uint64_t)found->span.from_ns);
     uint64_t hash = el_hash_bytes(seed, stacks->scratch.items, count * sizeof(uint64_t));
     for (bool is_free = false; !is_free; hash++) {
         *id = (int64_t)(hash % ID_MASK + 1);

@@ -18,7 +18,7 @@ typedef struct type_layout {
 struct el_stream {
     etwl_trace *trace;
     const el_model *model;
-    el_selection selection;
+    el_record_selection selection;
     el_merge *merge; /* NULL when the joiner does the reading */
     el_joiner *joiner;
     bool *wanted; /* or NULL */
@@ -36,7 +36,7 @@ struct el_stream {
     const char *text;           /* or NULL */
 };
 
-static bool wants_only_busy_samples(const el_survey *survey, const el_selection *selection) {
+static bool wants_only_busy_samples(const el_survey *survey, const el_record_selection *selection) {
     size_t wanted = 0;
     size_t samples = 0;
     for (size_t i = 0; selection->wanted && i < survey->type_count; i++) {

@@ -7,7 +7,7 @@
 
 typedef struct el_stream el_stream;
 
-typedef el_selection el_stream_options;
+typedef el_record_selection el_stream_options;
 
 /* The trace must have its survey, and its model before an owner or stack is asked for. `options`
  * may be NULL for every event. Calls the progress callback as it goes. */

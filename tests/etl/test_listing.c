@@ -35,7 +35,8 @@ static etwl_status describe(const etwl_trace *trace, const bool *wanted, const b
                             el_text *out, etwl_error *error) {
     el_merge *merge;
     EL_TRY(el_merge_open(&trace->survey, &trace->host,
-                         &(el_selection){wanted, INT64_MIN, INT64_MAX}, NULL, &merge, error));
+                         &(el_record_selection){wanted, INT64_MIN, INT64_MAX}, NULL, &merge,
+                         error));
     etwl_status status;
     for (el_record record; (status = el_merge_next(merge, &record, error)) == ETWL_OK;) {
         if (shown && !shown[record.type_index])

@@ -176,7 +176,7 @@ static etwl_status open_samples(const el_run *run, meter *state, etwl_error *err
     for (size_t i = 0; i < survey->type_count; i++)
         wanted[i] = el_is_cpu_sample(&survey->types[i]);
     bool skips_idle = state->by_process && !state->keeps_idle;
-    el_selection selection = {wanted, INT64_MIN, state->to_ns, skips_idle};
+    el_record_selection selection = {wanted, INT64_MIN, state->to_ns, skips_idle};
     etwl_status status =
         el_merge_open(survey, &run->trace->host, &selection, "analysing", &state->samples, error);
     free(wanted);

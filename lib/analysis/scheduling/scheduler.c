@@ -89,7 +89,7 @@ static etwl_status open_others(el_scheduler *scheduler, etwl_error *error) {
             (!options->skips_readying && el_type_is(type, EL_CLASS(THREAD), EL_OPCODE_READY)) ||
             (options->on_sample && el_type_is(type, EL_CLASS(PERF), EL_OPCODE_SAMPLE));
     }
-    el_selection selection = {scheduler->is_other, INT64_MIN, INT64_MAX};
+    el_record_selection selection = {scheduler->is_other, INT64_MIN, INT64_MAX};
     EL_TRY(
         el_merge_open(&trace->survey, &trace->host, &selection, NULL, &scheduler->others, error));
     return read_other(scheduler, error);
@@ -194,7 +194,7 @@ static etwl_status find_stack(el_scheduler *scheduler, const el_record *record,
     if (!scheduler->has_stacks)
         return ETWL_OK;
     if (!scheduler->joiner) {
-        el_selection events = {scheduler->is_other, record->time_ns, INT64_MAX};
+        el_record_selection events = {scheduler->is_other, record->time_ns, INT64_MAX};
         EL_TRY(el_joiner_open(scheduler->run->trace, &events, NULL, &scheduler->joiner, error));
     }
     return el_joiner_find(scheduler->joiner, record, owner, stack, error);

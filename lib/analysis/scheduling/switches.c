@@ -10,7 +10,7 @@
 struct el_switches {
     const etwl_trace *trace;
     const char *stage;
-    el_selection selection;
+    el_record_selection selection;
     bool *wanted;
     el_run_reader reader;
     EL_ARRAY(uint32_t) buffers; /* by CPU, and then by time */
@@ -103,7 +103,7 @@ static inline __attribute__((always_inline)) etwl_status advance(el_switches *sw
 
 static etwl_status start(el_switches *switches, etwl_error *error) {
     switches->wanted = calloc(switches->trace->survey.type_count + 1, sizeof *switches->wanted);
-    switches->selection = (el_selection){switches->wanted, INT64_MIN, INT64_MAX};
+    switches->selection = (el_record_selection){switches->wanted, INT64_MIN, INT64_MAX};
     if (!switches->wanted || !list_buffers(switches))
         return el_fail_memory(error);
     EL_TRY(make_lanes(switches, error));
