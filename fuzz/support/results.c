@@ -97,8 +97,8 @@ void fuzz_table(etwl_table *table, uint64_t *choice) {
         for (int i = 0; i < MAX_BATCHES && fuzz_ok(etwl_table_next(table, &batch, &fuzz_error));
              i++)
             check_batch(batch);
-        if (etwl_table_head(table))
-            check_batch(etwl_table_head(table));
+        if (etwl_table_overview(table))
+            check_batch(etwl_table_overview(table));
         fuzz_text(etwl_table_notes(table));
     }
     etwl_table_close(table);

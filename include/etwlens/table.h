@@ -41,7 +41,7 @@ ETWL_API etwl_status etwl_table_next(etwl_table *table, const etwl_batch **batch
 
 /* One row, with columns of its own, that describes the whole table; or NULL. Ask after the first
  * etwl_table_next. It lives as long as the table. */
-ETWL_API const etwl_batch *etwl_table_head(const etwl_table *table);
+ETWL_API const etwl_batch *etwl_table_overview(const etwl_table *table);
 
 /* Lines that tell a reader how to take the figures, or "". They are complete after ETWL_END, and
  * live until the table's next call. They may hold text from the trace. */

@@ -22,7 +22,7 @@ typedef struct el_run {
 
     /* `begin` may change these. */
     const etwl_column *columns;       /* where they depend on parameters */
-    el_rows *head;                    /* see el_table_set_head; the run frees it */
+    el_rows *overview;                /* see el_table_set_overview; the run frees it */
     int64_t read_from_ns, read_to_ns; /* events outside this range may be skipped */
     bool skips_idle_samples;          /* a hint: handlers may still get them */
     bool writes_lines_on_threads;     /* if `rows` take lines: reading then gets half the jobs */

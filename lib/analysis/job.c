@@ -93,7 +93,7 @@ void el_job_free(el_job *job) {
         return;
     if (job->release)
         job->release(job);
-    el_rows_free(job->run.head);
+    el_rows_free(job->run.overview);
     if (job->owns_state && job->run.state) {
         if (job->analysis->release)
             job->analysis->release(&job->run);

@@ -67,9 +67,9 @@ etwl_status el_table_open(etwl_trace *trace, const el_table_spec *spec, etwl_par
     el_producer described = {
         spec->topic.about.name, run->columns, &spec->style, trace, source, fill, close_producer};
     EL_TRY(el_table_new(&described, &source->table, error));
-    if (run->head)
-        el_table_set_head(source->table, run->head);
-    run->head = NULL;
+    if (run->overview)
+        el_table_set_overview(source->table, run->overview);
+    run->overview = NULL;
     if (spec->summary)
         return el_table_summarize(source->table, spec->summary, &run->params, table, error);
     *table = source->table;

@@ -28,8 +28,8 @@ etwl_status etwl_table_next(etwl_table *table, const etwl_batch **batch, etwl_er
     return el_table_next(table, batch, error);
 }
 
-const etwl_batch *etwl_table_head(const etwl_table *table) {
-    return table ? el_table_head(table) : NULL;
+const etwl_batch *etwl_table_overview(const etwl_table *table) {
+    return table ? el_table_overview(table) : NULL;
 }
 
 const char *etwl_table_notes(etwl_table *table) {

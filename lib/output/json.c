@@ -106,8 +106,8 @@ static void open_array(writer *self) {
     el_text *out = &self->sink->pending;
     if (self->is_open || self->is_lines)
         return;
-    if (el_table_head(self->table)) {
-        el_text_add(out, add_members(out, el_table_head(self->table)));
+    if (el_table_overview(self->table)) {
+        el_text_add(out, add_members(out, el_table_overview(self->table)));
         el_text_add(out, "\"rows\": ");
     }
     el_text_add_char(out, '[');
@@ -177,7 +177,7 @@ static etwl_status write_json(etwl_table *table, const el_params *params, etwl_s
     EL_TRY(write_rows(&self, params, error));
     open_array(&self);
     el_text_add(&sink->pending, self.written ? "\n]\n" : "]\n");
-    el_text_add(&sink->pending, el_table_head(table) ? "}\n" : "");
+    el_text_add(&sink->pending, el_table_overview(table) ? "}\n" : "");
     return ETWL_OK;
 }
 

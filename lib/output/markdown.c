@@ -57,8 +57,8 @@ static void add_headings(writer *self) {
         return;
     self->has_headings = true;
     size_t start = out->size;
-    if (el_table_head(self->table))
-        add_list(self, el_table_head(self->table));
+    if (el_table_overview(self->table))
+        add_list(self, el_table_overview(self->table));
     el_text_add(out, out->size > start ? "\n" : "");
     for (const etwl_column *column = producer->columns; column->name; column++) {
         if (is_shown(column)) {

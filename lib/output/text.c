@@ -37,11 +37,11 @@ static void add_list(el_text *out, const el_rows *rows) {
     }
 }
 
-static void add_head(const writer *self) {
+static void add_overview(const writer *self) {
     el_text *out = &self->sink->pending;
     size_t start = out->size;
-    if (el_table_head(self->table))
-        add_list(out, el_table_head(self->table));
+    if (el_table_overview(self->table))
+        add_list(out, el_table_overview(self->table));
     el_text_add(out, out->size > start ? "\n" : "");
 }
 
@@ -59,7 +59,7 @@ static etwl_status write_batch(void *context, const el_rows *rows, size_t count,
                                etwl_error *error) {
     writer *self = context;
     if (!self->seen)
-        add_head(self);
+        add_overview(self);
     for (size_t row = 0; row < count && (!self->limit || self->seen + row < self->limit); row++)
         EL_TRY(el_grid_add(self->grid, rows, row, error));
     self->seen += count;
@@ -71,7 +71,7 @@ static etwl_status write_grid(writer *self, bool is_ranked, etwl_error *error) {
     /* A ranking is read to its end, to say how many rows it has. */
     EL_TRY(el_table_each(self->table, is_ranked ? 0 : self->limit, write_batch, self, error));
     if (!self->seen) {
-        add_head(self);
+        add_overview(self);
         el_text_add(out, "No rows.\n");
         return ETWL_OK;
     }

@@ -4,7 +4,7 @@
 
 struct etwl_table {
     el_producer producer;
-    el_rows *rows, *head;
+    el_rows *rows, *overview;
     el_text notes;
     bool is_started;
     etwl_status status; /* ETWL_END or a failure stays */
@@ -55,8 +55,8 @@ static etwl_status fill(etwl_table *table, etwl_error *error) {
     if (status != ETWL_OK && status != ETWL_END)
         return status;
     EL_TRY(el_rows_status(table->rows, error));
-    if (table->head)
-        EL_TRY(el_rows_status(table->head, error));
+    if (table->overview)
+        EL_TRY(el_rows_status(table->overview, error));
     EL_TRY(el_text_status(&table->notes, error));
     return status;
 }
@@ -111,13 +111,13 @@ etwl_status el_table_require_unread(const etwl_table *table, etwl_error *error) 
     return ETWL_OK;
 }
 
-void el_table_set_head(etwl_table *table, el_rows *head) {
-    el_rows_free(table->head);
-    table->head = head;
+void el_table_set_overview(etwl_table *table, el_rows *overview) {
+    el_rows_free(table->overview);
+    table->overview = overview;
 }
 
-const el_rows *el_table_head(const etwl_table *table) {
-    return table->head && table->head->count ? table->head : NULL;
+const el_rows *el_table_overview(const etwl_table *table) {
+    return table->overview && table->overview->count ? table->overview : NULL;
 }
 
 el_text *el_table_notes(etwl_table *table) {
@@ -128,7 +128,7 @@ void el_table_close(etwl_table *table) {
     if (!table)
         return;
     el_rows_free(table->rows);
-    el_rows_free(table->head);
+    el_rows_free(table->overview);
     el_text_free(&table->notes);
     if (table->producer.close)
         table->producer.close(table->producer.state);

@@ -59,12 +59,12 @@ etwl_status el_table_collect(etwl_table *table, el_rows **rows, etwl_error *erro
 /* Fails once a batch was asked for. */
 etwl_status el_table_require_unread(const etwl_table *table, etwl_error *error);
 
-/* Gives the table one row that describes the whole, and takes `head`. JSON is then one object with
- * the head's keys and "rows". Set it before the first batch is delivered. */
-void el_table_set_head(etwl_table *table, el_rows *head);
+/* Gives the table one row that describes the whole, and takes `overview`. JSON is then one object
+ * with the overview's keys and "rows". Set it before the first batch is delivered. */
+void el_table_set_overview(etwl_table *table, el_rows *overview);
 
 /* NULL when there is none. Final once a batch was asked for. */
-const el_rows *el_table_head(const etwl_table *table);
+const el_rows *el_table_overview(const etwl_table *table);
 
 /* Text for a reader, which the text format prints after the rows. Append whole lines, at any time
  * before the end. */

@@ -242,7 +242,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "etwl_table_column": (POINTER(Column), _handle, c_size_t),
     "etwl_topic_column": (POINTER(Column), POINTER(Topic), c_size_t),
     "etwl_table_next": _fallible(_handle, _out),
-    "etwl_table_head": (_handle, _handle),
+    "etwl_table_overview": (_handle, _handle),
     "etwl_table_notes": (c_char_p, _handle),
     "etwl_table_write": _fallible(_handle, c_char_p, _texts, _handle),
     "etwl_table_into_arrow": _fallible(_handle, POINTER(ArrowArrayStream)),

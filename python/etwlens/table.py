@@ -80,7 +80,7 @@ class Table:
         table = self._open()
         self._next_batch(table)
         with self._lock:
-            batch = lib.etwl_table_head(table)
+            batch = lib.etwl_table_overview(table)
             return read_batch(batch)[0] if batch else {}
 
     def notes(self) -> list[str]:

@@ -7,7 +7,7 @@ enum { ADAPTER = 0xA000, GAME = 100, VIDEO = 200, GAME_CONTEXT = 0xC100, VIDEO_C
 enum { COMPLETED = 1, PREEMPTED = 2, PAGE_FAULTED = 9 };
 enum { CREATED = 30, RUNDOWN = 32 };
 
-#define TIMES "process time_ns duration_ns running_ns queued_ns"
+#define TIMES "process time_ns duration_ns run_ns queued_ns"
 
 static void log_context(syn_trace *trace, int64_t ns, uint16_t id, uint64_t context, uint32_t pid,
                         uint32_t engine) {
@@ -61,7 +61,7 @@ TEST(packets_that_overlap_on_an_engine_share_no_running_time) {
                             "game.exe,1000,5000,5000,500,3D\nvideo.exe,2000,7900,3900,4500,3D\n");
         assert_string_equal(test_rows(test, "gpu_summary", "process busy_percent", NULL),
                             "game.exe,50\nvideo.exe,39\n");
-        assert_string_equal(test_rows(test, "gpu_summary", "running_ns busy_percent",
+        assert_string_equal(test_rows(test, "gpu_summary", "run_ns busy_percent",
                                       PARAMS("by=engine", "from=4us", "to=8us")),
                             "4000,100\n");
         test_close(test);
@@ -76,7 +76,7 @@ TEST(a_preempted_packet_waits_again) {
     submit(trace, 5000, GAME_CONTEXT, 2, 7);
     complete(trace, 5500, GAME_CONTEXT, 2, PAGE_FAULTED);
     test_trace *test = test_open(trace);
-    assert_string_equal(test_rows(test, "gpu", "outcome running_ns queued_ns", NULL),
+    assert_string_equal(test_rows(test, "gpu", "outcome run_ns queued_ns", NULL),
                         "preempted,1000,500\nfaulted,500,3000\n");
     test_close(test);
 }
@@ -117,8 +117,7 @@ TEST(hardware_queues_belong_to_their_context) {
     syn_event(trace, 1000, DXGKRNL, 450, 0, "p q p ii", 0xE2, 5, 0, 0, 0);
     syn_event(trace, 1700, DXGKRNL, 451, 0, "p q", 0xE2, 5);
     test_trace *test = test_open(trace);
-    assert_string_equal(test_rows(test, "gpu", "process engine running_ns", NULL),
-                        "game.exe,0,700\n");
+    assert_string_equal(test_rows(test, "gpu", "process engine run_ns", NULL), "game.exe,0,700\n");
     test_close(test);
 }
 
@@ -156,8 +155,7 @@ TEST(running_times_add_up_to_the_time_with_a_packet_on_the_engine) {
         busy_ns += is_busy[i] ? STEP : 0;
     test_trace *test = test_open(trace);
     assert_int_equal(
-        strtol(test_rows(test, "gpu_summary", "running_ns", PARAMS("by=engine")), NULL, 10),
-        busy_ns);
+        strtol(test_rows(test, "gpu_summary", "run_ns", PARAMS("by=engine")), NULL, 10), busy_ns);
     test_close(test);
 }
 

@@ -10,7 +10,7 @@ def test_every_gpu_packet_has_a_duration(etwlens, traces):
     assert all(row["duration_ns"] > 0 for row in packets)
     placed = [row for row in packets if row["engine"] is not None and row["pid"] is not None]
     assert len(packets) - len(placed) == 17
-    assert all(0 <= row["running_ns"] <= row["duration_ns"] for row in placed)
+    assert all(0 <= row["run_ns"] <= row["duration_ns"] for row in placed)
     assert all(row["queued_ns"] >= 0 for row in placed)
 
 

@@ -8,7 +8,7 @@ RELEASED = {
         "name,before,after,delta,delta_percent,significant,total_before,total_after,total_delta,"
         "total_delta_percent,total_significant,verdict,regressed,module",
     ),
-    "check": (("check", "--budgets", "{budgets}"), "status,name,message,value,min,max,unit"),
+    "check": (("check", "--budgets", "{budgets}"), "verdict,name,message,value,min,max,unit"),
     "stacks": (("sql", "SELECT * FROM stacks"), "stack_id,pid,process,depth,cut,leaf,folded"),
     "frames": (
         ("sql", "SELECT * FROM frames"),

@@ -102,11 +102,11 @@ def test_real_traces_equal_their_tables(etwlens, traces, name):
 def test_a_gpu_packet_is_drawn_while_it_ran(etwlens, traces):
     drawn = Timeline(export(etwlens, traces / "gpu.zip")).of("gpu")
     rows = etwlens.json("table", "gpu", traces / "gpu.zip")
-    assert any(row["running_ns"] for row in rows)
+    assert any(row["run_ns"] for row in rows)
     assert [(each.start, each.duration) for each in drawn] == [
         (row["time_ns"], None)
-        if row["running_ns"] is None
-        else (row["time_ns"] + row["duration_ns"] - row["running_ns"], row["running_ns"])
+        if row["run_ns"] is None
+        else (row["time_ns"] + row["duration_ns"] - row["run_ns"], row["run_ns"])
         for row in rows
     ]
 

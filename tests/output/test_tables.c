@@ -60,7 +60,7 @@ TEST(json_has_no_infinity) {
 }
 
 static etwl_table *with_head_and_note(etwl_table *table) {
-    el_table_set_head(table, rows_named(PARAMS("all")));
+    el_table_set_overview(table, rows_named(PARAMS("all")));
     el_text_add(el_table_notes(table), "Mind \033 the *gap*.\n");
     return table;
 }

@@ -79,7 +79,7 @@ def test_limits_hold_exactly_at_their_edge(check, rows):
 )
 def test_a_budget_that_cannot_be_measured_never_passes(check, lines, words):
     (result,) = json.loads(check(f"[b]\n{lines}\nmax = 0", "--format", "json", status=1).stdout)
-    assert result["status"] == "error"
+    assert result["verdict"] == "error"
     assert words in result["message"]
 
 

@@ -15,7 +15,7 @@ typedef struct group {
         uint32_t pid, kind;
     } key;
     size_t arrival;
-    int64_t count, running_ns, queued_ns;
+    int64_t count, run_ns, queued_ns;
     el_quantiles times;
 } group;
 
@@ -35,7 +35,7 @@ static etwl_status add_item(el_run *run, const el_gpu_item *item, etwl_error *er
     summary *state = run->state;
     bool is_counted = el_scope_has_time(&run->scope, item->time_ns);
     if (!el_scope_has_owner(&run->scope, &item->owner) ||
-        (!is_counted && item->running_in_scope_ns <= 0))
+        (!is_counted && item->run_in_scope_ns <= 0))
         return ETWL_OK;
     struct group_key key = {item->engine, item->display, NULL, ETWL_NO_ID, item->kind};
     if (state->is_by_process) {
@@ -48,12 +48,12 @@ static etwl_status add_item(el_run *run, const el_gpu_item *item, etwl_error *er
         return el_fail_memory(error);
     if (is_new)
         *into = (group){key, state->groups.count, 0, EL_NO_FIGURE, EL_NO_FIGURE};
-    add_figure(&into->running_ns, item->running_in_scope_ns);
+    add_figure(&into->run_ns, item->run_in_scope_ns);
     if (!is_counted)
         return ETWL_OK;
     into->count++;
     add_figure(&into->queued_ns, item->queued_ns);
-    int64_t time_ns = item->kind == EL_GPU_PACKET ? item->running_ns : item->interval_ns;
+    int64_t time_ns = item->kind == EL_GPU_PACKET ? item->run_ns : item->interval_ns;
     return time_ns == EL_NO_FIGURE || el_quantiles_add(&into->times, time_ns, &state->kept_times)
                ? ETWL_OK
                : el_fail_memory(error);
@@ -86,8 +86,8 @@ static void add_row(el_run *run, group *row, int64_t span_ns) {
     el_run_process_cells(run, &(el_owner){row->key.pid, ETWL_NO_ID, row->key.process});
     el_rows_int(run->rows, row->count);
     el_rows_float(run->rows, per(row->count, 1e9, span_ns));
-    el_rows_int(run->rows, row->running_ns);
-    el_rows_float(run->rows, per(row->running_ns, 100, span_ns));
+    el_rows_int(run->rows, row->run_ns);
+    el_rows_float(run->rows, per(row->run_ns, 100, span_ns));
     el_rows_int(run->rows, row->queued_ns);
     for (size_t i = 0; i < EL_COUNT(PERCENTS); i++)
         el_rows_int(run->rows,
@@ -99,8 +99,8 @@ static int compare_groups(const void *left, const void *right) {
     const group *b = right;
     if (a->key.kind != b->key.kind)
         return a->key.kind < b->key.kind ? -1 : 1;
-    if (a->running_ns != b->running_ns)
-        return a->running_ns > b->running_ns ? -1 : 1;
+    if (a->run_ns != b->run_ns)
+        return a->run_ns > b->run_ns ? -1 : 1;
     if (a->count != b->count)
         return a->count > b->count ? -1 : 1;
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
@@ -145,7 +145,7 @@ static const etwl_column COLUMNS[] = {
     EL_PROCESS_COLUMNS,
     {"count", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Packets, presents or vertical syncs"},
     {"rate", ETWL_COLUMN_FLOAT, ETWL_UNIT_NONE, "Their rate while DxgKrnl was recorded"},
-    {"running_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time that the engine ran the packets"},
+    {"run_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time that the engine ran the packets"},
     {"busy_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Its share of the time recorded"},
     {"queued_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Sum of the packets' waits"},
     {"p50_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,

@@ -12,7 +12,7 @@ static etwl_status add_row(el_run *run, const el_gpu_item *item, etwl_error *err
     el_run_owner_cells(run, &item->owner);
     el_rows_text(rows, item->type);
     el_rows_int(rows, item->queued_ns);
-    el_rows_int(rows, item->running_ns);
+    el_rows_int(rows, item->run_ns);
     el_rows_text(rows, item->outcome);
     el_rows_int(rows, item->interval_ns);
     return ETWL_OK;
@@ -40,7 +40,7 @@ static const etwl_column COLUMNS[] = {
     {"type", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Of a packet: render, paging or preemption"},
     {"queued_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
      "How long it waited, from the program's submission until it ran"},
-    {"running_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
+    {"run_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
      "The part of the duration in which the engine ran it"},
     {"outcome", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "completed, preempted or faulted"},
     {"interval_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,

@@ -70,8 +70,8 @@ static el_gpu_item new_item(el_gpu_kind kind, const el_event *event) {
                          .time_ns = event->record.time_ns,
                          .duration_ns = EL_NO_FIGURE,
                          .queued_ns = EL_NO_FIGURE,
-                         .running_ns = EL_NO_FIGURE,
-                         .running_in_scope_ns = EL_NO_FIGURE,
+                         .run_ns = EL_NO_FIGURE,
+                         .run_in_scope_ns = EL_NO_FIGURE,
                          .display = EL_NO_FIGURE,
                          .interval_ns = EL_NO_FIGURE};
 }
@@ -92,13 +92,13 @@ static etwl_status occupy(el_run *run, span held, el_gpu_item *item, etwl_error 
         return el_fail_memory(error);
     span in_scope = {EL_MAX(held.from_ns, run->scope.from_ns),
                      EL_MIN(held.to_ns, run->scope.to_ns)};
-    item->running_ns = overlap(held, held);
-    item->running_in_scope_ns = overlap(held, in_scope);
+    item->run_ns = overlap(held, held);
+    item->run_in_scope_ns = overlap(held, in_scope);
     span merged = held;
     while (on->busy.count && on->busy.items[on->busy.count - 1].to_ns >= held.from_ns) {
         span taken = on->busy.items[--on->busy.count];
-        item->running_ns -= overlap(taken, held);
-        item->running_in_scope_ns -= overlap(taken, in_scope);
+        item->run_ns -= overlap(taken, held);
+        item->run_in_scope_ns -= overlap(taken, in_scope);
         merged.from_ns = EL_MIN(merged.from_ns, taken.from_ns);
     }
     if (on->busy.count == MAX_BUSY_SPANS) {
@@ -205,8 +205,8 @@ static etwl_status on_ended(el_run *run, const el_event *event, etwl_error *erro
         work->unplaced += packet.is_work;
     if (packet.queued_since_ns == EL_NO_FIGURE)
         return work->visit(run, item, error);
-    if (item->running_ns != EL_NO_FIGURE)
-        item->queued_ns = el_subtract(held.to_ns, packet.queued_since_ns) - item->running_ns;
+    if (item->run_ns != EL_NO_FIGURE)
+        item->queued_ns = el_subtract(held.to_ns, packet.queued_since_ns) - item->run_ns;
     /* If it is submitted again, it has waited since now. */
     queued_packet *queued = el_map_find(&work->queued, &packet.in_queue);
     if (queued)

@@ -15,8 +15,8 @@ typedef struct el_gpu_item {
     el_gpu_kind kind;
     el_owner owner;
     el_gpu_engine engine;
-    int64_t time_ns, duration_ns, queued_ns, running_ns;
-    int64_t running_in_scope_ns; /* the part of `running_ns` between `from` and `to` */
+    int64_t time_ns, duration_ns, queued_ns, run_ns;
+    int64_t run_in_scope_ns; /* the part of `run_ns` between `from` and `to` */
     int64_t display, interval_ns;
     const char *type, *outcome;
 } el_gpu_item;

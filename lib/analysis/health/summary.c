@@ -20,8 +20,8 @@ static const etwl_column COLUMNS[] = {
     {0},
 };
 
-/* The head has these after the columns of `info`. */
-static const etwl_column HEAD_COLUMNS[] = {
+/* The overview has these after the columns of `info`. */
+static const etwl_column OVERVIEW_COLUMNS[] = {
     {"lost_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "The lost events' share of all"},
     {"flagged_buffers", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Buffers flagged for a loss"},
     {"loss_spans", ETWL_COLUMN_JSON, 0, "When those were filled"},
@@ -50,7 +50,7 @@ typedef struct summary {
     el_volumes volumes;
     el_losses losses;
     el_roll_call roll_call;
-    el_rows *head; /* the table's, or the run's */
+    el_rows *overview; /* the table's, or the run's */
     uint64_t count, bytes;
 } summary;
 
@@ -63,14 +63,14 @@ static bool is_in_text(const char *name) {
     return false;
 }
 
-static el_rows *new_head(el_arena *arena) {
+static el_rows *new_overview(el_arena *arena) {
     size_t count = el_column_count(EL_INFO_COLUMNS);
     etwl_column *columns =
-        el_arena_alloc(arena, count + EL_COUNT(HEAD_COLUMNS) + 1, sizeof *columns);
+        el_arena_alloc(arena, count + EL_COUNT(OVERVIEW_COLUMNS) + 1, sizeof *columns);
     if (!columns)
         return NULL;
     memcpy(columns, EL_INFO_COLUMNS, count * sizeof *columns);
-    memcpy(columns + count, HEAD_COLUMNS, sizeof HEAD_COLUMNS);
+    memcpy(columns + count, OVERVIEW_COLUMNS, sizeof OVERVIEW_COLUMNS);
     for (etwl_column *column = columns; column->name; column++)
         column->flags |= is_in_text(column->name) ? 0 : ETWL_COLUMN_DETAIL;
     return el_rows_new(columns);
@@ -80,24 +80,24 @@ static int64_t span_of(const el_volumes *volumes) {
     return EL_MAX(el_subtract(volumes->to_ns, volumes->from_ns), 0);
 }
 
-static void fill_head(const summary *state, const etwl_trace *trace) {
+static void fill_overview(const summary *state, const etwl_trace *trace) {
     const el_survey *survey = &trace->survey;
-    el_rows *head = state->head;
-    el_info_add_row(trace, head);
+    el_rows *overview = state->overview;
+    el_info_add_row(trace, overview);
     bool is_counted = survey->events_lost || survey->sessions.items[0]->has_header;
-    el_rows_float(head, is_counted ? el_lost_percent(survey) : NAN);
-    el_rows_int(head, state->losses.buffers);
-    el_losses_add_spans(&state->losses, el_rows_begin_text(head));
-    el_rows_end_text(head);
-    el_losses_add_cpus(&state->losses, el_rows_begin_text(head));
-    el_rows_end_text(head);
-    el_rows_int(head, span_of(&state->volumes));
-    el_rows_int(head, state->volumes.rates.slot_ns);
+    el_rows_float(overview, is_counted ? el_lost_percent(survey) : NAN);
+    el_rows_int(overview, state->losses.buffers);
+    el_losses_add_spans(&state->losses, el_rows_begin_text(overview));
+    el_rows_end_text(overview);
+    el_losses_add_cpus(&state->losses, el_rows_begin_text(overview));
+    el_rows_end_text(overview);
+    el_rows_int(overview, span_of(&state->volumes));
+    el_rows_int(overview, state->volumes.rates.slot_ns);
     if (state->roll_call.answers.count) {
-        el_roll_call_add_json(&state->roll_call, el_rows_begin_text(head));
-        el_rows_end_text(head);
+        el_roll_call_add_json(&state->roll_call, el_rows_begin_text(overview));
+        el_rows_end_text(overview);
     } else {
-        el_rows_null(head);
+        el_rows_null(overview);
     }
 }
 
@@ -108,8 +108,8 @@ static etwl_status begin(el_run *run, etwl_error *error) {
         EL_TRY(el_roll_call_take(&state->roll_call, run->trace, list, error));
     EL_TRY(el_losses_find(&run->trace->survey, &state->losses, error));
     EL_TRY(el_volumes_begin(run, run->trace->survey.slot_ns, error));
-    state->head = run->head = new_head(&state->volumes.arena);
-    return run->head ? el_volumes_set_columns(run, COLUMNS, error) : el_fail_memory(error);
+    state->overview = run->overview = new_overview(&state->volumes.arena);
+    return run->overview ? el_volumes_set_columns(run, COLUMNS, error) : el_fail_memory(error);
 }
 
 static void add_rates(el_rows *rows, const el_volumes *volumes, const el_tally *tally) {
@@ -156,7 +156,7 @@ static void add_row(el_run *run, ranked row) {
         el_rows_null(run->rows);
 }
 
-/* CSV has no head and no notes, so silent providers are rows too. */
+/* CSV has no overview and no notes, so silent providers are rows too. */
 static void add_silent_row(el_run *run, const el_listed_provider *provider) {
     el_rows *rows = run->rows;
     el_say_provider(el_rows_begin_text(rows), provider->name, &provider->guid);
@@ -231,7 +231,7 @@ static void add_notes(el_run *run, const summary *state) {
 static etwl_status end(el_run *run, etwl_error *error) {
     summary *state = run->state;
     EL_TRY(el_volumes_finish(run, error));
-    fill_head(state, run->trace);
+    fill_overview(state, run->trace);
     add_notes(run, state);
     EL_TRY(add_rows(run, state, error));
     for (size_t i = 0; state->volumes.by <= EL_BY_PROVIDER && i < state->roll_call.answers.count;

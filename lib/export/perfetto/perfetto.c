@@ -37,7 +37,7 @@ static const el_drawing DRAWINGS[] = {
      .counters = {"state", "mhz", "limit_percent", "millicelsius"}},
     {"gpu", el_draw_rows, EL_ON_MACHINE, .title = "GPU",
      .labels = {"adapter", "engine", "engine_name", "kind"}, .names = {"process", "kind"},
-     .tail = "running_ns"},
+     .tail = "run_ns"},
     {"activities", el_draw_rows, EL_ON_THREAD, .title = "Activities", .labels = {"provider"},
      .names = {"name"}},
     {"events", el_draw_rows, EL_ON_THREAD, .title = NULL, .labels = {"provider"},

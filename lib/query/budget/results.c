@@ -4,7 +4,7 @@
 #include "table/table.h"
 
 const etwl_column EL_CHECK_COLUMNS[] = {
-    {"status", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "pass, fail or error"},
+    {"verdict", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "pass, fail or error"},
     {"name", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The budget"},
     {"message", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE,
      "The figure beside its limits, or why there is none"},
@@ -24,13 +24,13 @@ static size_t count_verdicts(const etwl_check *check, etwl_verdict verdict) {
 }
 
 static etwl_status fill(void *state, el_rows *rows, etwl_error *error) {
-    static const char *const STATUSES[] = {
+    static const char *const VERDICTS[] = {
         [ETWL_VERDICT_PASS] = "pass", [ETWL_VERDICT_FAIL] = "fail", [ETWL_VERDICT_ERROR] = "error"};
     (void)error;
     const etwl_check *check = state;
     for (size_t i = 0; i < check->budgets.count; i++) {
         const etwl_budget *budget = &check->budgets.items[i];
-        el_rows_text(rows, STATUSES[budget->verdict]);
+        el_rows_text(rows, VERDICTS[budget->verdict]);
         el_rows_text(rows, budget->name);
         el_rows_text(rows, budget->message);
         el_rows_float(rows, budget->value);

@@ -95,11 +95,11 @@ etwl_status el_save_table(etwl_table *table, const el_params *params, etwl_sink 
     etwl_status status = begin(&self, error);
     if (status == ETWL_OK)
         status = save_table(&self, table, el_params_integer(params, "limit"), error);
-    const el_rows *head = el_table_head(table);
-    if (status == ETWL_OK && head)
-        status = create_table(&self, "head", head->columns, error);
-    if (status == ETWL_OK && head)
-        status = save_batch(&self, head, head->count, error);
+    const el_rows *overview = el_table_overview(table);
+    if (status == ETWL_OK && overview)
+        status = create_table(&self, "overview", overview->columns, error);
+    if (status == ETWL_OK && overview)
+        status = save_batch(&self, overview, overview->count, error);
     return end(&self, status, sink, error);
 }
 
