@@ -2,16 +2,11 @@
 #ifndef EL_BASE_DIGITS_H
 #define EL_BASE_DIGITS_H
 
-#include "base/bytes.h"
-
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
+#include "base/lanes.h"
 
 /* Each function needs this much room, may scribble over all of it, and gives the number's end. */
 #define EL_DIGITS_ROOM 32
 
-#define EL_EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 #define EL_EIGHT_DIGITS 100000000u
 
 /* A digit's value in each byte, the highest first. The multiplications divide by 100 and by 10. */
@@ -66,32 +61,6 @@ static inline char *el_put_int(char *out, int64_t value) {
     *out = '-';
     return el_put_uint(out + (value < 0), value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
-
-#ifdef __x86_64__
-static inline void el_put_sixteen_hex(char *out, uint64_t value) {
-    __m128i bytes = _mm_cvtsi64_si128((long long)__builtin_bswap64(value));
-    __m128i nibbles =
-        _mm_and_si128(_mm_unpacklo_epi8(_mm_srli_epi64(bytes, 4), bytes), _mm_set1_epi8(0x0F));
-    __m128i letters =
-        _mm_and_si128(_mm_cmpgt_epi8(nibbles, _mm_set1_epi8(9)), _mm_set1_epi8('a' - '0' - 10));
-    __m128i characters = _mm_add_epi8(_mm_add_epi8(nibbles, _mm_set1_epi8('0')), letters);
-    memcpy(out, &characters, sizeof characters);
-}
-#else
-/* Eight lower-case characters, the highest first. */
-static inline uint64_t el_spread_hex(uint32_t value) {
-    uint64_t nibbles = (value | (uint64_t)value << 16) & 0x0000FFFF0000FFFF;
-    nibbles = (nibbles | nibbles << 8) & 0x00FF00FF00FF00FF;
-    nibbles = (nibbles | nibbles << 4) & EL_EACH_BYTE(0x0F);
-    uint64_t letters = (nibbles + EL_EACH_BYTE(6)) >> 4 & EL_EACH_BYTE(1);
-    return __builtin_bswap64(nibbles + EL_EACH_BYTE('0') + letters * ('a' - '0' - 10));
-}
-
-static inline void el_put_sixteen_hex(char *out, uint64_t value) {
-    el_store_u64(out, el_spread_hex((uint32_t)(value >> 32)));
-    el_store_u64(out + 8, el_spread_hex((uint32_t)value));
-}
-#endif
 
 /* "0x1a2b" */
 static inline char *el_put_hex(char *out, uint64_t value) {

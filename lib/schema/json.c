@@ -12,28 +12,38 @@ typedef struct json_writer {
     el_show show;
 } json_writer;
 
-/* Whether four UTF-16 units are all ASCII that JSON takes as it is. */
-static inline bool are_plain_units(uint64_t units) {
-    const uint64_t ones = 0x0001000100010001;
-    uint64_t controls = units - ones * ' ';
-    uint64_t quotes = (units ^ (ones * '"')) - ones;
-    uint64_t backslashes = (units ^ (ones * '\\')) - ones;
-    return !((units | controls | quotes | backslashes) & (ones * 0xFF80));
+/* Copies units from `at` on up to the first that is marked. There are at least EL_LANES in all, and
+ * `out` has room for that many more. Gives how many it copied. */
+static inline size_t put_plain_units(char *out, const uint8_t *at, const uint8_t *end) {
+    const uint8_t *last = end - 2 * EL_LANES;
+    size_t count = 0;
+    for (; at < last; at += 2 * EL_LANES, count += EL_LANES) {
+        el_narrowed narrowed = el_narrow_units(at);
+        el_store_u64(out + count, narrowed.bytes);
+        if (narrowed.marks)
+            return count + (size_t)__builtin_ctz(narrowed.marks);
+    }
+    size_t overlap = (size_t)(at - last) / 2;
+    el_narrowed narrowed = el_narrow_units(last);
+    el_store_u64(out + count, narrowed.bytes >> 8 * overlap);
+    return count + (size_t)__builtin_ctz((narrowed.marks | 1u << EL_LANES) >> overlap);
 }
 
 /* Writes ASCII in one pass, and gives what is left from the first other character on. */
 static el_bytes add_printable_ascii(el_text *text, el_bytes utf16) {
-    char *room = el_text_room(text, utf16.size);
+    char *room = el_text_room(text, utf16.size + EL_LANES);
     if (!room || !utf16.size)
         return utf16;
     char *out = room;
+    size_t whole = utf16.size / 2 * 2;
     size_t at = 0;
-    for (; at + 2 <= utf16.size; at += 2) {
-        for (uint64_t units;
-             at + 10 <= utf16.size && are_plain_units(units = el_load_u64(utf16.data + at));
-             at += 8, out += 4) {
-            units = (units | units >> 8) & 0x0000FFFF0000FFFF;
-            el_store_u32(out, (uint32_t)(units | units >> 16));
+    for (; at < whole; at += 2) {
+        if (whole >= 2 * EL_LANES) {
+            size_t count = put_plain_units(out, utf16.data + at, utf16.data + whole);
+            out += count;
+            at += 2 * count;
+            if (at == whole)
+                break;
         }
         uint16_t unit = el_load_u16(utf16.data + at);
         if (unit < ' ' || unit > '~')

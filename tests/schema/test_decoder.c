@@ -6,6 +6,8 @@
 #include "synthetic/payload.h"
 #include "synthetic/seeds.h"
 
+#include <stdio.h>
+
 #define MAPS                                                                                       \
     "<maps><valueMap name='V'><map value='1' message='One '/><map value='-1' message='Minus'/>"    \
     "</valueMap><bitMap name='B'><map value='0x1' message='Read'/>"                                \
@@ -129,6 +131,26 @@ TEST(strings_come_out_as_valid_utf8) {
     decodes("{'s':'a\\u0000\\\\\\n'}", DATA(s, CountedAnsiString), "hx", 5, SYN_RAW("a\0\\\n\0"));
 }
 
+/* Strings are copied several units at a time, and the last step overlaps the one before it. */
+TEST(an_escape_may_be_anywhere_in_a_string_of_any_length) {
+    static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyz";
+    static const char *const SPELLINGS[][2] = {
+        {"-", "-"}, {"\\", "\\\\"}, {"\n", "\\n"}, {"\xC5\x81", "\xC5\x81"}};
+    for (int length = 0; length < (int)sizeof LETTERS; length++) {
+        for (int i = 0; i < (length + 1) * (int)EL_COUNT(SPELLINGS); i++) {
+            const char *const *spelling = SPELLINGS[i / (length + 1)];
+            int at = i % (length + 1);
+            char logged[64];
+            char expected[64];
+            snprintf(logged, sizeof logged, "%.*s%s%.*s", at, LETTERS, spelling[0], length - at,
+                     LETTERS + at);
+            snprintf(expected, sizeof expected, "{'s':'%.*s%s%.*s'}", at, LETTERS, spelling[1],
+                     length - at, LETTERS + at);
+            decodes(expected, DATA(s, UnicodeString), "W", logged);
+        }
+    }
+}
+
 TEST(out_types_have_their_usual_text) {
     static const el_guid GUID = EL_GUID(0xA, 0xB, 0xC, 0xD, 0xE);
     decodes("{'g':'0000000a-000b-000c-000d-00000000000e'}", DATA(g, GUID), "g", &GUID);
@@ -183,6 +205,7 @@ RUN_TESTS(cmocka_unit_test(last_string_ends_with_the_payload),
           cmocka_unit_test(empty_elements_cannot_multiply),
           cmocka_unit_test(pointers_follow_the_record),
           cmocka_unit_test(strings_come_out_as_valid_utf8),
+          cmocka_unit_test(an_escape_may_be_anywhere_in_a_string_of_any_length),
           cmocka_unit_test(out_types_have_their_usual_text),
           cmocka_unit_test(times_and_floats_that_json_lacks),
           cmocka_unit_test(maps_name_what_they_can), cmocka_unit_test(messages_fill_their_inserts))
