@@ -74,7 +74,11 @@ def choose_jobs(arguments: argparse.Namespace) -> list[Job | Scaling]:
 
 
 def given_traces(arguments: argparse.Namespace) -> dict[str, Path]:
-    known = {job.trace.name for job in find_jobs() if isinstance(job, Job)}
+    known = {
+        trace.name
+        for job in find_jobs()
+        for trace in ([job.trace] if isinstance(job, Job) else [job.small, job.large])
+    }
     given = {str(path): path for path in arguments.traces}
     for text in arguments.use:
         name, _, file = text.partition("=")
@@ -107,8 +111,10 @@ def measure(arguments: argparse.Namespace, workshop: Workshop) -> int:
             if isinstance(job, Job):
                 peer = peer_for(job, arguments.peer)
                 costs.append(measure_job(job, peer, workshop, arguments.rounds))
-            else:  # a ratio needs both traces from the generator
-                ratios.append(measure_scaling(job, replace(workshop, given={}), arguments.rounds))
+            else:  # a ratio of a given trace to a synthetic one would mean nothing
+                has_both = {job.small.name, job.large.name} <= workshop.given.keys()
+                chosen = workshop if has_both else replace(workshop, given={})
+                ratios.append(measure_scaling(job, chosen, arguments.rounds))
         except BenchError as error:
             print(f"bench: {error}", file=sys.stderr)
             has_failed = True

@@ -6,6 +6,10 @@ from harness.traces import FLOOD, LONG, LONGER, PACKED, SMALL
 SUMMARY = "{etwlens} summary {}"
 CPU = "{etwlens} cpu {}"
 EVENTS = "{etwlens} events --format jsonl {}"
+AGGREGATING = (
+    *("summary", "doctor", "cpu", "stacks alloc"),
+    *("table gc", "table disk_io --summary", "report -o -"),
+)
 FEW_STACKS = Trace("few-stacks", "stacks", 100_000)
 MANY_STACKS = Trace("many-stacks", "stacks", 1_000_000)
 
@@ -17,7 +21,17 @@ JOBS = [
     Job("events long", LONG, EVENTS, cpu=1.9, wall=1.1, memory_mb=64, suits_any_trace=True),
     Job("info small", SMALL, "{etwlens} info {}", cpu=1.5, yardstick="xmllint --version"),
     Scaling("cpu, a million stacks", FEW_STACKS, MANY_STACKS, CPU, cpu=12, bytes_each=400),
-    Scaling("tenfold summary", LONG, LONGER, SUMMARY, cpu=11, memory=2, is_slow=True),
-    Scaling("tenfold cpu", LONG, LONGER, CPU, cpu=11, memory=2, is_slow=True),
-    Scaling("tenfold events", LONG, LONGER, EVENTS, cpu=11, is_slow=True),
+    *(
+        Scaling(
+            f"longer: {command}",
+            LONG,
+            LONGER,
+            f"{{etwlens}} {command} {{}}",
+            cpu=11,
+            memory=2,
+            is_slow=True,
+        )
+        for command in AGGREGATING
+    ),
+    Scaling("longer: events", LONG, LONGER, EVENTS, cpu=11, is_slow=True),
 ]
