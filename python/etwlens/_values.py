@@ -97,6 +97,16 @@ def _read_value(value: _abi.Value) -> Any:
     return _read_text(value) if value.is_named else _READERS.get(value.type, _read_text)(value)
 
 
+def _reader_of(info: _abi.FieldInfo) -> Reader:
+    """Plain numbers, and arrays of them, need no look at each value's type."""
+    if info.is_mapped:
+        return _read_value
+    if info.element_type not in _NEVER_NULL:
+        return _READERS[info.type] if info.type in _NEVER_NULL else _read_value
+    read_element = _READERS[info.element_type]
+    return lambda array: list(map(read_element, map(_value_at, array.children[: array.count])))
+
+
 class FieldPlans(dict[int, list[tuple[str, Reader]]]):
     """For each schema, the names of its fields and the shortest way to read each."""
 
@@ -105,12 +115,11 @@ class FieldPlans(dict[int, list[tuple[str, Reader]]]):
         info = _abi.FieldInfo(ctypes.sizeof(_abi.FieldInfo))
         for index in range(lib.etwl_schema_field_count(schema)):
             call(lib.etwl_schema_get_field, schema, index, info)
-            is_plain = info.type in _NEVER_NULL and not info.is_mapped
-            plan.append((info.name.decode(), _READERS[info.type] if is_plain else _read_value))
+            plan.append((info.name.decode(), _reader_of(info)))
         self[schema] = plan
         return plan
 
     def read(self, schema: int, address: int) -> dict[str, Any]:
         fields = _value_at(address)
-        members = zip(self[schema], fields.children[: fields.count])
-        return {name: read(_value_at(member)) for (name, read), member in members}
+        members = zip(self[schema], map(_value_at, fields.children[: fields.count]))
+        return {name: read(member) for (name, read), member in members}
