@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -73,8 +74,17 @@ static bool is_called(const char *path, const char *command) {
            (!name[size] || strcasecmp(name + size, ".exe") == 0);
 }
 
+/* Left alone, glibc comes to keep large arrays in its heap, where each growth leaves a hole. */
+static void keep_large_arrays_mapped(void) {
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
+}
+
 int main(int argc, char **argv) {
     fill_standard_descriptors();
+    keep_large_arrays_mapped();
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     /* Both become failed writes, which are handled like any other. */
     signal(SIGPIPE, SIG_IGN);
