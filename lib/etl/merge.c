@@ -213,6 +213,34 @@ etwl_status el_merge_next_many(el_merge *merge, el_record *records, size_t most,
     return ETWL_OK;
 }
 
+void el_merge_peek_repeats(const el_merge *merge, const el_record *sample, int64_t until_ns,
+                           el_repeats *repeats) {
+    enum { USUAL_PAYLOAD = 16 };
+    const el_record like = *sample;
+    const el_merged *next = merge->queue.next;
+    bool is_usual = like.type->family == EL_FAMILY_KERNEL && like.payload.size == USUAL_PAYLOAD &&
+                    like.whole.size == EL_PERFINFO_HEADER + USUAL_PAYLOAD;
+    size_t most = is_usual ? EL_MIN((size_t)(merge->queue.end - next), EL_MOST_REPEATS) : 0;
+    size_t count = 0;
+    for (; count < most; next++, count++) {
+        const uint8_t *bytes = next->run->records.data + next->entry->offset;
+        int64_t time_ns = next->entry->time_ns;
+        /* The first 8 bytes hold the type and the size. */
+        if (el_load_u64(bytes) != el_load_u64(like.whole.data) ||
+            memcmp(bytes + EL_PERFINFO_HEADER, like.payload.data, USUAL_PAYLOAD) != 0 ||
+            next->run->session != like.session || time_ns < like.time_ns || time_ns >= until_ns)
+            break;
+        repeats->times_ns[count] = time_ns;
+        repeats->stamps[count] = (int64_t)el_load_u64(bytes + EL_AT_PERF_STAMP);
+        repeats->cpus[count] = next->run->cpu;
+    }
+    repeats->count = count;
+}
+
+void el_merge_skip_repeats(el_merge *merge, const el_repeats *repeats) {
+    merge->queue.next += repeats->count;
+}
+
 void el_merge_close(el_merge *merge) {
     if (!merge)
         return;

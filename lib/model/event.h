@@ -2,6 +2,7 @@
 #ifndef EL_MODEL_EVENT_H
 #define EL_MODEL_EVENT_H
 
+#include "etl/repeats.h"
 #include "model/trace.h"
 
 /* It lives until the next event of its stream. */
@@ -33,13 +34,6 @@ etwl_status el_event_stack(const el_event *event, const el_owner *owner, el_stac
 
 /* Cheaper than finding the owner: sets `may_have` to false for most events that have no stack. */
 etwl_status el_event_may_have_stack(const el_event *event, bool *may_have, etwl_error *error);
-
-#define EL_MOST_REPEATS 64
-
-typedef struct el_repeats {
-    size_t count;
-    int64_t times_ns[EL_MOST_REPEATS], cpus[EL_MOST_REPEATS];
-} el_repeats;
 
 /* For an idle sample whose stack was asked for. Takes out of the stream some of the events right
  * after it, and before `until_ns`, that differ only in their time and CPU and have no stack. */

@@ -3,6 +3,7 @@
 #include "etl/sample.h"
 #include "model/backlog.h"
 #include "model/stack_memos.h"
+#include "model/stack_window.h"
 
 /* How long after an event the CLR's walk, or the user half of an extended item, is looked for. */
 #define PATIENCE_NS INT64_C(2000000000)
@@ -443,12 +444,13 @@ etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_
     return ETWL_OK;
 }
 
-int64_t el_joiner_whole_until(const el_joiner *joiner) {
-    return el_subtract(joiner->read_ns, joiner->reach_ns);
-}
-
-const el_stack_window *el_joiner_window(const el_joiner *joiner) {
-    return &joiner->window;
+void el_joiner_keep_stackless(const el_joiner *joiner, el_repeats *repeats) {
+    int64_t whole_until_ns = el_subtract(joiner->read_ns, joiner->reach_ns);
+    size_t count = 0;
+    while (count < repeats->count && repeats->times_ns[count] < whole_until_ns &&
+           !el_stack_window_may_hold_threadless(&joiner->window, repeats->stamps[count]))
+        count++;
+    repeats->count = count;
 }
 
 etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,

@@ -5,7 +5,6 @@
 #define EL_MODEL_JOINER_H
 
 #include "etl/merge.h"
-#include "model/stack_window.h"
 #include "model/trace.h"
 
 typedef struct el_joiner el_joiner;
@@ -27,9 +26,8 @@ etwl_status el_joiner_peek(el_joiner *joiner, const el_record *event, bool *may_
 etwl_status el_joiner_find(el_joiner *joiner, const el_record *event, const el_owner *owner,
                            el_stack *stack, etwl_error *error);
 
-/* The window has all halves of the kernel's events from the last one asked about until this time.
- */
-int64_t el_joiner_whole_until(const el_joiner *joiner);
-const el_stack_window *el_joiner_window(const el_joiner *joiner);
+/* Cuts off repeats of the idle sample that was asked about last, at the first that may have a
+ * stack. */
+void el_joiner_keep_stackless(const el_joiner *joiner, el_repeats *repeats);
 
 #endif

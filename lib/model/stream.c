@@ -217,36 +217,13 @@ etwl_status el_event_may_have_stack(const el_event *event, bool *may_have, etwl_
 }
 
 void el_event_take_idle_repeats(const el_event *event, int64_t until_ns, el_repeats *repeats) {
-    enum { USUAL_PAYLOAD = 16 };
     const el_stream *stream = event->stream;
-    const el_record sample = event->record;
     repeats->count = 0;
-    if (!stream->merge || !stream->joiner || sample.type->family != EL_FAMILY_KERNEL ||
-        sample.payload.size != USUAL_PAYLOAD ||
-        sample.whole.size != EL_PERFINFO_HEADER + USUAL_PAYLOAD)
+    if (!stream->merge || !stream->joiner)
         return;
-    until_ns = EL_MIN(until_ns, el_joiner_whole_until(stream->joiner));
-    const el_stack_window *window = el_joiner_window(stream->joiner);
-    el_merge_queue *queue = el_merge_queue_of(stream->merge);
-    const el_merged *next = queue->next;
-    size_t count = 0;
-    for (const el_merged *end = queue->end; next < end && count < EL_MOST_REPEATS;
-         next++, count++) {
-        const uint8_t *bytes = next->run->records.data + next->entry->offset;
-        int64_t time_ns = next->entry->time_ns;
-        /* The first 8 bytes hold the type and the size. */
-        if (el_load_u64(bytes) != el_load_u64(sample.whole.data) ||
-            memcmp(bytes + EL_PERFINFO_HEADER, sample.payload.data, USUAL_PAYLOAD) != 0 ||
-            next->run->session != sample.session || time_ns < sample.time_ns ||
-            time_ns >= until_ns ||
-            el_stack_window_may_hold_threadless(window,
-                                                (int64_t)el_load_u64(bytes + EL_AT_PERF_STAMP)))
-            break;
-        repeats->times_ns[count] = time_ns;
-        repeats->cpus[count] = next->run->cpu;
-    }
-    queue->next = next;
-    repeats->count = count;
+    el_merge_peek_repeats(stream->merge, &event->record, until_ns, repeats);
+    el_joiner_keep_stackless(stream->joiner, repeats);
+    el_merge_skip_repeats(stream->merge, repeats);
 }
 
 etwl_status el_event_stack(const el_event *event, const el_owner *owner, el_stack *stack,
