@@ -68,15 +68,15 @@ typedef enum etwl_unit {
     ETWL_UNIT_BYTES_PER_SECOND = 5
 } etwl_unit;
 
-#define ETWL_COLUMN_OPTIONAL 1u /* JSON leaves the key out where the value is null */
-#define ETWL_COLUMN_DETAIL 2u   /* text for a terminal leaves the column out */
+#define ETWL_COLUMN_IS_OPTIONAL 1u /* JSON leaves the key out where the value is null */
+#define ETWL_COLUMN_IS_DETAIL 2u   /* text for a terminal leaves the column out */
 
 typedef struct etwl_column {
     const char *name;
     uint32_t type; /* an etwl_column_type */
     uint32_t unit; /* an etwl_unit */
     const char *description;
-    uint32_t flags; /* ETWL_COLUMN_OPTIONAL, ETWL_COLUMN_DETAIL */
+    uint32_t flags; /* ETWL_COLUMN_IS_OPTIONAL, ETWL_COLUMN_IS_DETAIL */
 } etwl_column;
 
 /* The topic of a kind at `index`, or NULL past the last. */

@@ -115,7 +115,7 @@ etwl_status el_run_stack_cell(el_run *run, el_stack stack, etwl_error *error);
 #define EL_PROCESS_COLUMNS EL_PID_COLUMN, EL_PROCESS_COLUMN
 #define EL_OWNER_COLUMNS EL_PID_COLUMN, EL_TID_COLUMN, EL_PROCESS_COLUMN
 #define EL_STACK_COLUMN                                                                            \
-    { "stack_id", ETWL_COLUMN_STACK, ETWL_UNIT_NONE, "The event's stack", ETWL_COLUMN_DETAIL }
+    { "stack_id", ETWL_COLUMN_STACK, ETWL_UNIT_NONE, "The event's stack", ETWL_COLUMN_IS_DETAIL }
 
 /* The run's namer, made on first use from the naming parameters. NULL when out of memory. */
 el_namer *el_run_namer(el_run *run);

@@ -18,12 +18,12 @@ static const etwl_column COLUMNS[] = {
     {"name", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "What to ask for", 0},
     {"description", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "What it gives", 0},
     {"recorded", ETWL_COLUMN_BOOLEAN, ETWL_UNIT_NONE, "Whether the trace has the events for it",
-     ETWL_COLUMN_OPTIONAL},
-    {"recording", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "How to record them", ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_OPTIONAL},
+    {"recording", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "How to record them", ETWL_COLUMN_IS_DETAIL},
     {"columns", ETWL_COLUMN_JSON, ETWL_UNIT_NONE, "Each one's name, type, unit and description",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"parameters", ETWL_COLUMN_JSON, ETWL_UNIT_NONE, "Each one's name, value, default and help",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

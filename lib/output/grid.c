@@ -41,7 +41,7 @@ el_grid *el_grid_new(const etwl_column *columns, size_t width, etwl_sink *sink) 
         return NULL;
     *grid = (el_grid){columns, width, sink, .rows_held = 1, .is_first_page = true};
     for (size_t column = 0; columns[column].name; column++) {
-        if (columns[column].flags & ETWL_COLUMN_DETAIL)
+        if (columns[column].flags & ETWL_COLUMN_IS_DETAIL)
             continue;
         lane *added = &grid->lanes[grid->lane_count++];
         added->column = column;
@@ -66,7 +66,7 @@ static bool is_text(const el_grid *grid, const lane *each) {
 static size_t cap_widths(el_grid *grid, size_t cap, bool is_whole_table) {
     size_t total = 0;
     for (lane *each = grid->lanes; each < grid->lanes + grid->lane_count; each++) {
-        bool is_optional = grid->columns[each->column].flags & ETWL_COLUMN_OPTIONAL;
+        bool is_optional = grid->columns[each->column].flags & ETWL_COLUMN_IS_OPTIONAL;
         each->width = each->needed_width;
         if (is_whole_table && is_optional && !each->has_value)
             each->width = 0;

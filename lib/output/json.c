@@ -68,7 +68,8 @@ static inline void add_value(el_text *out, const el_rows *rows, size_t row, size
 }
 
 static inline bool is_left_out(const el_rows *rows, size_t row, size_t column) {
-    return el_cell_is_null(rows, row, column) && rows->columns[column].flags & ETWL_COLUMN_OPTIONAL;
+    return el_cell_is_null(rows, row, column) &&
+           rows->columns[column].flags & ETWL_COLUMN_IS_OPTIONAL;
 }
 
 static void add_row(el_text *out, const keys *list, const el_rows *rows, size_t row) {

@@ -36,7 +36,7 @@ static void add_plain(writer *self, const char *before, const char *after) {
 }
 
 static bool is_shown(const etwl_column *column) {
-    return !(column->flags & ETWL_COLUMN_DETAIL);
+    return !(column->flags & ETWL_COLUMN_IS_DETAIL);
 }
 
 static void add_list(writer *self, const el_rows *rows) {

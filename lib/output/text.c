@@ -16,8 +16,8 @@ typedef struct writer {
 
 static bool is_listed(const el_rows *rows, size_t column) {
     unsigned flags = rows->columns[column].flags;
-    return !(flags & ETWL_COLUMN_DETAIL) &&
-           !(flags & ETWL_COLUMN_OPTIONAL && el_cell_is_null(rows, 0, column));
+    return !(flags & ETWL_COLUMN_IS_DETAIL) &&
+           !(flags & ETWL_COLUMN_IS_OPTIONAL && el_cell_is_null(rows, 0, column));
 }
 
 /* The first row, as a name and a value on each line. */

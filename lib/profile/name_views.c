@@ -80,9 +80,9 @@ static void release(el_view *view) {
 static const etwl_column COLUMNS[] = {
     {"name", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The frame, module, process or thread"},
     EL_COST_COLUMNS,
-    {"pid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "By process or thread", ETWL_COLUMN_OPTIONAL},
-    {"tid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "By thread", ETWL_COLUMN_OPTIONAL},
-    {"process", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The thread's process", ETWL_COLUMN_OPTIONAL},
+    {"pid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "By process or thread", ETWL_COLUMN_IS_OPTIONAL},
+    {"tid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "By thread", ETWL_COLUMN_IS_OPTIONAL},
+    {"process", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The thread's process", ETWL_COLUMN_IS_OPTIONAL},
     EL_PLACE_COLUMNS,
     EL_HISTOGRAM_COLUMN,
     {0},

@@ -47,25 +47,27 @@ etwl_status el_view_open(etwl_profile *profile, const el_view_spec *spec, etwl_p
         {"self_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Self, of all that is selected"},   \
         {"total_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Total, of all that is selected"}, \
         {"self_machine_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT,                             \
-         "Self, of the time of all the machine's CPUs", ETWL_COLUMN_OPTIONAL},                     \
+         "Self, of the time of all the machine's CPUs", ETWL_COLUMN_IS_OPTIONAL},                  \
     {                                                                                              \
         "total_machine_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT,                             \
-            "Total, of the time of all the machine's CPUs", ETWL_COLUMN_OPTIONAL                   \
+            "Total, of the time of all the machine's CPUs", ETWL_COLUMN_IS_OPTIONAL                \
     }
 void el_view_cost_cells(const el_view *view, el_rows *rows, el_cost self, el_cost total);
 
 #define EL_PLACE_COLUMNS                                                                           \
-    {"module", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The frame's module", ETWL_COLUMN_OPTIONAL},      \
-        {"file", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Source file, by line", ETWL_COLUMN_OPTIONAL},  \
+    {"module", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The frame's module", ETWL_COLUMN_IS_OPTIONAL},   \
+        {"file", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Source file, by line",                         \
+         ETWL_COLUMN_IS_OPTIONAL},                                                                 \
     {                                                                                              \
-        "line", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Source line, by line", ETWL_COLUMN_OPTIONAL  \
+        "line", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Source line, by line",                       \
+            ETWL_COLUMN_IS_OPTIONAL                                                                \
     }
 void el_view_place_cells(const el_view *view, el_rows *rows, uint32_t name);
 
 #define EL_HISTOGRAM_COLUMN                                                                        \
     {                                                                                              \
         "histogram", ETWL_COLUMN_JSON, ETWL_UNIT_NONE, "Total weight in equal spans of time",      \
-            ETWL_COLUMN_OPTIONAL                                                                   \
+            ETWL_COLUMN_IS_OPTIONAL                                                                \
     }
 /* `histogram` is not read when the view has no timeline. */
 void el_view_histogram_cell(const el_view *view, el_rows *rows, const int64_t *histogram);

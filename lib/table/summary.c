@@ -132,7 +132,7 @@ static etwl_status plan(el_summarizer *self, const el_params *params, etwl_error
         if (self->origins[i].measure)
             continue;
         if (keys && !has_word(keys, column->name))
-            column->flags |= ETWL_COLUMN_DETAIL;
+            column->flags |= ETWL_COLUMN_IS_DETAIL;
         else
             EL_TRY(find_source(summary, column->name, &self->origins[i].key, error));
     }

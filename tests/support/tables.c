@@ -16,9 +16,9 @@ etwl_table *table_of_every_type(void) {
         {"share", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT},
         {"done", ETWL_COLUMN_BOOLEAN},
         {"at", ETWL_COLUMN_TIME},
-        {"stack_id", ETWL_COLUMN_STACK, .flags = ETWL_COLUMN_DETAIL},
+        {"stack_id", ETWL_COLUMN_STACK, .flags = ETWL_COLUMN_IS_DETAIL},
         {"name", ETWL_COLUMN_TEXT},
-        {"fields", ETWL_COLUMN_JSON, .flags = ETWL_COLUMN_OPTIONAL},
+        {"fields", ETWL_COLUMN_JSON, .flags = ETWL_COLUMN_IS_OPTIONAL},
         {0},
     };
     el_rows *rows = el_rows_new(COLUMNS);

@@ -226,10 +226,10 @@ static const etwl_column COLUMNS[] = {
     NAME_COLUMNS,
     {"paired_by", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "activity_id, thread, or key across threads"},
     {"stop_tid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "The thread that logged the stop",
-     ETWL_COLUMN_DETAIL},
-    {"activity_id", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Its activity id", ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
+    {"activity_id", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Its activity id", ETWL_COLUMN_IS_DETAIL},
     {"parent_activity_id", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The start's other activity id",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

@@ -192,7 +192,7 @@ const el_source_spec el_source_alloc = {
         EL_CLR_BYTES_COLUMN("large_bytes", "Bytes on the large object heap", 0),                   \
         EL_CLR_BYTES_COLUMN("pinned_bytes", "Bytes on the pinned object heap", 0), {               \
         "objects", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Objects, where the events count them",   \
-            ETWL_COLUMN_DETAIL                                                                     \
+            ETWL_COLUMN_IS_DETAIL                                                                  \
     }
 #define MEASURE_COLUMNS                                                                            \
     BYTES_COLUMN, {"percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Share of all bytes"},         \

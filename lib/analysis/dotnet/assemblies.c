@@ -180,10 +180,10 @@ static const etwl_column COLUMNS[] = {
     EL_CLR_TEXT_COLUMN("name", "Simple name", 0),
     EL_CLR_TEXT_COLUMN("version", "Assembly version", 0),
     EL_CLR_TEXT_COLUMN("precompiled", "ngen or ready-to-run, if it came with machine code", 0),
-    EL_CLR_FLAG_COLUMN("dynamic", "Whether the program generated it", ETWL_COLUMN_DETAIL),
-    EL_CLR_FLAG_COLUMN("collectible", "Whether it can be unloaded alone", ETWL_COLUMN_DETAIL),
-    EL_CLR_TEXT_COLUMN("full_name", "With culture and public key token", ETWL_COLUMN_DETAIL),
-    EL_CLR_TEXT_COLUMN("path", "File of its IL", ETWL_COLUMN_DETAIL),
+    EL_CLR_FLAG_COLUMN("dynamic", "Whether the program generated it", ETWL_COLUMN_IS_DETAIL),
+    EL_CLR_FLAG_COLUMN("collectible", "Whether it can be unloaded alone", ETWL_COLUMN_IS_DETAIL),
+    EL_CLR_TEXT_COLUMN("full_name", "With culture and public key token", ETWL_COLUMN_IS_DETAIL),
+    EL_CLR_TEXT_COLUMN("path", "File of its IL", ETWL_COLUMN_IS_DETAIL),
     {0},
 };
 

@@ -152,7 +152,7 @@ static const etwl_column COLUMNS[] = {
     EL_CLR_TEXT_COLUMN("kind", "managed, or native for a lock of the runtime's own", 0),
     LOCK_COLUMN,
     {"object", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Address of the object that was locked",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"owner_tid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Thread that held the lock at the start"},
     EL_STACK_COLUMN,
     {0},

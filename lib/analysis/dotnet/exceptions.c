@@ -57,9 +57,9 @@ static const etwl_column COLUMNS[] = {
     EL_TIME_COLUMN,
     EL_OWNER_COLUMNS,
     TEXT_COLUMNS,
-    {"hresult", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Its error code", ETWL_COLUMN_DETAIL},
-    EL_CLR_FLAG_COLUMN("rethrown", "Whether it had been thrown before", ETWL_COLUMN_DETAIL),
-    EL_CLR_FLAG_COLUMN("nested", "Whether another was being handled", ETWL_COLUMN_DETAIL),
+    {"hresult", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Its error code", ETWL_COLUMN_IS_DETAIL},
+    EL_CLR_FLAG_COLUMN("rethrown", "Whether it had been thrown before", ETWL_COLUMN_IS_DETAIL),
+    EL_CLR_FLAG_COLUMN("nested", "Whether another was being handled", ETWL_COLUMN_IS_DETAIL),
     EL_STACK_COLUMN,
     {0},
 };

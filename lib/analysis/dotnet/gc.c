@@ -51,7 +51,7 @@ static const el_analysis ANALYSIS = {.needs = EL_NEED_MODEL,
                                      .release = el_gc_release};
 
 #define SIZE_COLUMN(name, what, side)                                                              \
-    EL_CLR_BYTES_COLUMN(name "_" side "_bytes", "Size of " what " " side, ETWL_COLUMN_DETAIL)
+    EL_CLR_BYTES_COLUMN(name "_" side "_bytes", "Size of " what " " side, ETWL_COLUMN_IS_DETAIL)
 #define SIZE_COLUMNS(side)                                                                         \
     SIZE_COLUMN("gen0", "generation 0", side), SIZE_COLUMN("gen1", "generation 1", side),          \
         SIZE_COLUMN("gen2", "generation 2", side),                                                 \
@@ -62,28 +62,29 @@ static const etwl_column COLUMNS[] = {
     EL_CLR_SPAN_COLUMN("time_ns", "When its first pause began", 0),
     EL_PROCESS_COLUMNS,
     {"tid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Thread that logged its start",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"number", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Counts the process's collections from 1"},
     {"generation", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Oldest generation collected"},
     {"kind", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE,
      "blocking, background, or foreground (blocking, during a background one)"},
     {"reason", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "What caused it, such as AllocSmall or Induced"},
     EL_CLR_SPAN_COLUMN("pause_ns", "Time for which it stopped managed threads", 0),
-    EL_CLR_SPAN_COLUMN("suspend_ns", "Part of the pause spent stopping them", ETWL_COLUMN_DETAIL),
+    EL_CLR_SPAN_COLUMN("suspend_ns", "Part of the pause spent stopping them",
+                       ETWL_COLUMN_IS_DETAIL),
     EL_CLR_SPAN_COLUMN("duration_ns", "From time_ns to its end, with any concurrent work",
-                       ETWL_COLUMN_DETAIL),
+                       ETWL_COLUMN_IS_DETAIL),
     EL_CLR_SPAN_COLUMN("collect_ns", "From the GC's start event to its stop event",
-                       ETWL_COLUMN_DETAIL),
+                       ETWL_COLUMN_IS_DETAIL),
     EL_CLR_BYTES_COLUMN("before_bytes", "Size of the heap before", 0),
     EL_CLR_BYTES_COLUMN("after_bytes", "Size of the heap after", 0),
     EL_CLR_BYTES_COLUMN("promoted_bytes", "Size of the objects that survived", 0),
     EL_CLR_BYTES_COLUMN("allocated_bytes", "Allocated since the collection before",
-                        ETWL_COLUMN_DETAIL),
+                        ETWL_COLUMN_IS_DETAIL),
     {"pinned_objects", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Pinned objects that it met",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"compacted", ETWL_COLUMN_BOOLEAN, ETWL_UNIT_NONE, "Whether it moved objects together",
-     ETWL_COLUMN_DETAIL},
-    {"heaps", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Number of GC heaps", ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
+    {"heaps", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Number of GC heaps", ETWL_COLUMN_IS_DETAIL},
     SIZE_COLUMNS("before"),
     SIZE_COLUMNS("after"),
     {0},

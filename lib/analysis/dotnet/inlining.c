@@ -115,21 +115,21 @@ static const el_analysis TAIL_CALLS = {.needs = EL_NEED_MODEL,
 #define TAIL_CALLED_COLUMN EL_CLR_FLAG_COLUMN("tail_called", "Whether it became a tail call", 0)
 #define CALL_COLUMNS(outcome)                                                                      \
     EL_TIME_COLUMN, EL_OWNER_COLUMNS, outcome, REASON_COLUMN,                                      \
-        EL_CLR_TEXT_COLUMN("method", "Method being compiled", ETWL_COLUMN_DETAIL),                 \
+        EL_CLR_TEXT_COLUMN("method", "Method being compiled", ETWL_COLUMN_IS_DETAIL),              \
         EL_CLR_TEXT_COLUMN("caller", "That method, or one that was inlined into it", 0),           \
-        CALLEE_COLUMN, EL_CLR_TEXT_COLUMN("signature", "The callee's", ETWL_COLUMN_DETAIL)
+        CALLEE_COLUMN, EL_CLR_TEXT_COLUMN("signature", "The callee's", ETWL_COLUMN_IS_DETAIL)
 
 static const etwl_column INLINING_COLUMNS[] = {
     CALL_COLUMNS(INLINED_COLUMN),
     EL_CLR_FLAG_COLUMN("always_refused", "Whether no call of it can be inlined",
-                       ETWL_COLUMN_DETAIL),
+                       ETWL_COLUMN_IS_DETAIL),
     {0},
 };
 
 static const etwl_column TAIL_CALL_COLUMNS[] = {
     CALL_COLUMNS(TAIL_CALLED_COLUMN),
-    EL_CLR_FLAG_COLUMN("explicit", "Whether the IL asks for it", ETWL_COLUMN_DETAIL),
-    EL_CLR_TEXT_COLUMN("kind", "How it was made, such as RecursiveLoop", ETWL_COLUMN_DETAIL),
+    EL_CLR_FLAG_COLUMN("explicit", "Whether the IL asks for it", ETWL_COLUMN_IS_DETAIL),
+    EL_CLR_TEXT_COLUMN("kind", "How it was made, such as RecursiveLoop", ETWL_COLUMN_IS_DETAIL),
     {0},
 };
 

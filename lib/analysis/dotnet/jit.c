@@ -208,14 +208,14 @@ static const etwl_column COLUMNS[] = {
     EL_OWNER_COLUMNS,
     EL_CLR_SPAN_COLUMN("duration_ns", "From the start of compiling to the method's load", 0),
     EL_CLR_SPAN_COLUMN("self_ns", "The same without the compilations inside it",
-                       ETWL_COLUMN_DETAIL),
+                       ETWL_COLUMN_IS_DETAIL),
     TIER_COLUMN,
     SIZE_COLUMNS,
-    {"address", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Start of the code", ETWL_COLUMN_DETAIL},
+    {"address", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Start of the code", ETWL_COLUMN_IS_DETAIL},
     MODULE_COLUMN,
     METHOD_COLUMN,
     {"signature", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Return type and parameters",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

@@ -6,7 +6,7 @@
 #include "base/escape.h"
 #include "model/event_filter.h"
 
-#define OPTIONAL ETWL_COLUMN_OPTIONAL
+#define OPTIONAL ETWL_COLUMN_IS_OPTIONAL
 
 static const etwl_column COLUMNS[] = {
     {"time", ETWL_COLUMN_TIME, 0, "When it was logged, in UTC"},

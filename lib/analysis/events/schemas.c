@@ -9,18 +9,18 @@
 static const etwl_column COLUMNS[] = {
     {"provider", ETWL_COLUMN_TEXT, 0, "The provider's name, or else its GUID"},
     {"provider_guid", ETWL_COLUMN_TEXT, 0, "Its GUID; null where several classes go by one name",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"source", ETWL_COLUMN_TEXT, 0, "The kinds of schema that its events use"},
-    {"file", ETWL_COLUMN_TEXT, 0, "The first file that its events use", ETWL_COLUMN_DETAIL},
+    {"file", ETWL_COLUMN_TEXT, 0, "The first file that its events use", ETWL_COLUMN_IS_DETAIL},
     {"events", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Its events"},
     {"decoded", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Those that a schema describes and fits"},
     {"decoded_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Their share of its events"},
     {"errors", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Those that do not fit their schema"},
     {"payload_bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "The size of all its payloads",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"decoded_bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "The part that fields took",
-     ETWL_COLUMN_DETAIL},
-    {"advice", ETWL_COLUMN_TEXT, 0, "What to supply for the rest", ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
+    {"advice", ETWL_COLUMN_TEXT, 0, "What to supply for the rest", ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

@@ -3,17 +3,18 @@
 #include "analysis/health/losses.h"
 
 static const etwl_column COLUMNS[] = {
-    {"file", ETWL_COLUMN_TEXT, 0, "The ETL file that holds it", ETWL_COLUMN_DETAIL},
+    {"file", ETWL_COLUMN_TEXT, 0, "The ETL file that holds it", ETWL_COLUMN_IS_DETAIL},
     {"offset", ETWL_COLUMN_INTEGER, 0, "Where it starts in that file"},
     {"cpu", ETWL_COLUMN_INTEGER, 0, "The processor that filled it"},
-    {"time", ETWL_COLUMN_TIME, 0, "`first_ns` in UTC", ETWL_COLUMN_DETAIL},
+    {"time", ETWL_COLUMN_TIME, 0, "`first_ns` in UTC", ETWL_COLUMN_IS_DETAIL},
     {"first_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Its oldest event, or its header's time"},
     {"last_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Its newest event, or its header's time"},
     {"events", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Records read from it"},
     {"used_bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Its header and records, uncompressed"},
     {"stored_bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Its size in the file"},
-    {"flags", ETWL_COLUMN_HEX, 0, "Its header's flags", ETWL_COLUMN_DETAIL},
-    {"compressed", ETWL_COLUMN_BOOLEAN, 0, "Whether it is stored compressed", ETWL_COLUMN_DETAIL},
+    {"flags", ETWL_COLUMN_HEX, 0, "Its header's flags", ETWL_COLUMN_IS_DETAIL},
+    {"compressed", ETWL_COLUMN_BOOLEAN, 0, "Whether it is stored compressed",
+     ETWL_COLUMN_IS_DETAIL},
     {"events_lost", ETWL_COLUMN_BOOLEAN, 0, "Whether the logger flagged lost events in it"},
     {"buffer_lost", ETWL_COLUMN_BOOLEAN, 0, "Whether the logger flagged a lost buffer in it"},
     {"damaged", ETWL_COLUMN_BOOLEAN, 0, "Whether some of its records could not be read"},

@@ -5,7 +5,7 @@
 #define LONGEST_INTERVAL_NS INT64_C(86400000000000)
 
 static const etwl_column COLUMNS[] = {
-    {"time", ETWL_COLUMN_TIME, 0, "The start of the interval, in UTC", ETWL_COLUMN_DETAIL},
+    {"time", ETWL_COLUMN_TIME, 0, "The start of the interval, in UTC", ETWL_COLUMN_IS_DETAIL},
     {"time_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The same, from the start of the trace"},
     {"duration_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
      "Its length; less where the recording or the time filter starts or ends inside it"},

@@ -12,7 +12,7 @@ static const etwl_column COLUMNS[] = {
     {"percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Their share of the events in all rows"},
     {"bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Size of their records"},
     {"bytes_percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Their share of the bytes",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"mean_rate", ETWL_COLUMN_FLOAT, 0, "Events a second, over the recording"},
     {"peak_rate", ETWL_COLUMN_FLOAT, 0, "Events a second in the busiest `peak_window_ns`"},
     {"levels", ETWL_COLUMN_JSON, 0, "The levels that they have; null for kernel and WPP events"},
@@ -28,7 +28,7 @@ static const etwl_column OVERVIEW_COLUMNS[] = {
     {"loss_cpus", ETWL_COLUMN_JSON, 0, "And on which CPUs"},
     {"rate_span_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The time that mean rates cover"},
     {"peak_window_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The time that peak rates cover"},
-    {"providers", ETWL_COLUMN_JSON, 0, "The listed providers", ETWL_COLUMN_OPTIONAL},
+    {"providers", ETWL_COLUMN_JSON, 0, "The listed providers", ETWL_COLUMN_IS_OPTIONAL},
 };
 
 static const etwl_parameter PARAMETERS[] = {
@@ -72,7 +72,7 @@ static el_rows *new_overview(el_arena *arena) {
     memcpy(columns, EL_INFO_COLUMNS, count * sizeof *columns);
     memcpy(columns + count, OVERVIEW_COLUMNS, sizeof OVERVIEW_COLUMNS);
     for (etwl_column *column = columns; column->name; column++)
-        column->flags |= is_in_text(column->name) ? 0 : ETWL_COLUMN_DETAIL;
+        column->flags |= is_in_text(column->name) ? 0 : ETWL_COLUMN_IS_DETAIL;
     return el_rows_new(columns);
 }
 

@@ -6,10 +6,11 @@
 
 static const etwl_column OF_EVENT[] = {EL_VOLUME_COLUMNS};
 static const etwl_column OF_PROCESS[] = {
-    {"pid", ETWL_COLUMN_INTEGER, 0, "Process id", ETWL_COLUMN_DETAIL},
-    {"process", ETWL_COLUMN_TEXT, 0, "Process name", ETWL_COLUMN_DETAIL}};
-static const etwl_column OF_CPU[] = {
-    {"cpu", ETWL_COLUMN_INTEGER, 0, "The processor whose buffers hold them", ETWL_COLUMN_DETAIL}};
+    {"pid", ETWL_COLUMN_INTEGER, 0, "Process id", ETWL_COLUMN_IS_DETAIL},
+    {"process", ETWL_COLUMN_TEXT, 0, "Process name", ETWL_COLUMN_IS_DETAIL}};
+static const etwl_column OF_CPU[] = {{"cpu", ETWL_COLUMN_INTEGER, 0,
+                                      "The processor whose buffers hold them",
+                                      ETWL_COLUMN_IS_DETAIL}};
 
 /* What follows the label. */
 static const struct {

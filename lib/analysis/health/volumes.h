@@ -61,11 +61,11 @@ etwl_status el_volumes_finish(el_run *run, etwl_error *error);
 /* The columns that name a group, for each grouping in turn. */
 #define EL_VOLUME_COLUMNS                                                                          \
     {"label", ETWL_COLUMN_TEXT, 0, "The group's name, or its GUID and number where it has none"},  \
-        {"provider", ETWL_COLUMN_TEXT, 0, "The provider's name", ETWL_COLUMN_DETAIL},              \
-        {"provider_guid", ETWL_COLUMN_TEXT, 0, "Its GUID, or the class's", ETWL_COLUMN_DETAIL},    \
-        {"name", ETWL_COLUMN_TEXT, 0, "The event's name", ETWL_COLUMN_DETAIL},                     \
+        {"provider", ETWL_COLUMN_TEXT, 0, "The provider's name", ETWL_COLUMN_IS_DETAIL},           \
+        {"provider_guid", ETWL_COLUMN_TEXT, 0, "Its GUID, or the class's", ETWL_COLUMN_IS_DETAIL}, \
+        {"name", ETWL_COLUMN_TEXT, 0, "The event's name", ETWL_COLUMN_IS_DETAIL},                  \
         {"id", ETWL_COLUMN_INTEGER, 0, "Its id; 0 for kernel and classic events"},                 \
-        {"opcode", ETWL_COLUMN_INTEGER, 0, "Its opcode", ETWL_COLUMN_DETAIL}, {                    \
+        {"opcode", ETWL_COLUMN_INTEGER, 0, "Its opcode", ETWL_COLUMN_IS_DETAIL}, {                 \
         "version", ETWL_COLUMN_INTEGER, 0, "The version of its layout"                             \
     }
 

@@ -348,7 +348,7 @@ static const el_analysis ANALYSIS = {.needs = EL_NEED_MODEL,
 #define DISK_COLUMNS                                                                               \
     {"disk", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Number of the physical disk"},                  \
     {"optical", ETWL_COLUMN_BOOLEAN, ETWL_UNIT_NONE,                                               \
-     "Whether it is an optical drive; those are numbered apart", ETWL_COLUMN_DETAIL}
+     "Whether it is an optical drive; those are numbered apart", ETWL_COLUMN_IS_DETAIL}
 /* clang-format on */
 
 static const etwl_column COLUMNS[] = {
@@ -363,9 +363,9 @@ static const etwl_column COLUMNS[] = {
      "Other requests in flight on the disk when it started"},
     DISK_COLUMNS,
     {"offset", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "From the start of the disk",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"priority", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "very_low, low, normal, high or critical",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     EL_PATH_COLUMN,
     EL_STACK_COLUMN,
     {0},
@@ -388,7 +388,7 @@ static const etwl_column SUMMARY_COLUMNS[] = {
     {"service_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time that they kept the disks busy"},
     EL_LATENCY_COLUMNS,
     {"max_queue_depth", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Longest queue that one met",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     EL_PATH_COLUMN,
     {0},
 };

@@ -63,7 +63,7 @@ bool el_run_prefers_provider(el_run *run, bool kernel_has_events, bool provider_
 #define EL_LATENCY_COLUMNS                                                                         \
     {"duration_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Sum of the durations", 0},                 \
     {"p50_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Median duration", 0},                           \
-    {"p90_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "90th percentile", ETWL_COLUMN_DETAIL},          \
+    {"p90_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "90th percentile", ETWL_COLUMN_IS_DETAIL},          \
     {"p99_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "99th percentile", 0},                           \
     {"max_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Longest duration", 0}
 #define EL_LATENCY_MEASURES                                                                        \
@@ -79,7 +79,7 @@ bool el_run_prefers_provider(el_run *run, bool kernel_has_events, bool provider_
     {"read_bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Bytes read", 0},                         \
     {"writes", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Writes of a known size", 0},                 \
     {"write_bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Bytes written", 0},                     \
-    {"bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Both together", ETWL_COLUMN_DETAIL}
+    {"bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Both together", ETWL_COLUMN_IS_DETAIL}
 #define EL_TRANSFER_MEASURES                                                                       \
     {"reads", EL_AGG_COUNT, "bytes", .where = "operation", .equals = "read"},                      \
     {"read_bytes", EL_AGG_SUM, "bytes", .where = "operation", .equals = "read"},                   \

@@ -12,10 +12,10 @@ void el_rows_ntstatus(el_rows *rows, int64_t status);
 
 /* clang-format off */
 #define EL_NTSTATUS_COLUMNS                                                                        \
-    {"status", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Its NTSTATUS", ETWL_COLUMN_DETAIL},               \
+    {"status", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Its NTSTATUS", ETWL_COLUMN_IS_DETAIL},               \
     EL_RESULT_COLUMN,                                                                              \
     {"failed", ETWL_COLUMN_BOOLEAN, ETWL_UNIT_NONE, "Whether the status is an error",              \
-     ETWL_COLUMN_DETAIL}
+     ETWL_COLUMN_IS_DETAIL}
 #define EL_RESULT_COLUMN                                                                           \
     {"result", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The status by name, or else as a number", 0}
 #define EL_FAILURES_COLUMN                                                                         \

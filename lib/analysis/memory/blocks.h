@@ -67,7 +67,7 @@ extern const etwl_parameter EL_OUTSTANDING_PARAMETERS[];
     {"freed", ETWL_COLUMN_BOOLEAN, ETWL_UNIT_NONE, "Whether it was freed within the trace", 0},    \
     {"duration_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "From its allocation to its free", 0},      \
     {"outstanding_bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES,                                    \
-     "Its size if it was never freed, or else 0", ETWL_COLUMN_DETAIL}
+     "Its size if it was never freed, or else 0", ETWL_COLUMN_IS_DETAIL}
 #define EL_BLOCK_SUMMARY_COLUMNS                                                                   \
     {"count", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Allocations", 0},                             \
     {"bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Their size", 0},                              \

@@ -161,7 +161,7 @@ static const etwl_column COLUMNS[] = {
     EL_BLOCK_COLUMNS,
     POOL_COLUMNS,
     {"session", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Session, for a session's own pool",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     EL_STACK_COLUMN,
     {0},
 };

@@ -115,7 +115,7 @@ static const etwl_column COLUMNS[] = {
     {"address", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Start of the region"},
     {"bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "Its size"},
     CHANGE_COLUMNS,
-    {"flags", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "The call's MEM_ flags", ETWL_COLUMN_DETAIL},
+    {"flags", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "The call's MEM_ flags", ETWL_COLUMN_IS_DETAIL},
     TARGET_COLUMNS,
     EL_STACK_COLUMN,
     {0},

@@ -24,7 +24,7 @@ static const etwl_column COLUMNS[] = {
     {"percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT,
      "Share of that processor's time, or else of the whole machine's"},
     {"sampled", ETWL_COLUMN_BOOLEAN, ETWL_UNIT_NONE, "Whether the time is estimated from samples",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 
@@ -273,7 +273,7 @@ static void choose_columns(el_run *run, meter *state) {
     run->columns = memcpy(state->columns, COLUMNS, sizeof COLUMNS);
     for (size_t i = 0; i < EL_COUNT(keys); i++)
         if (!keys[i].varies)
-            state->columns[el_column_find(COLUMNS, keys[i].name)].flags |= ETWL_COLUMN_DETAIL;
+            state->columns[el_column_find(COLUMNS, keys[i].name)].flags |= ETWL_COLUMN_IS_DETAIL;
 }
 
 static etwl_status begin(el_run *run, etwl_error *error) {

@@ -178,14 +178,14 @@ static const etwl_column COLUMNS[] = {
      "Of its own samples, those with no name or an approximate one"},
     {"status", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE,
      "What names its code: pdb, map or exports; or missing, or not needed"},
-    {"pdb", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "File name of its PDB", ETWL_COLUMN_DETAIL},
+    {"pdb", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "File name of its PDB", ETWL_COLUMN_IS_DETAIL},
     {"pdb_key", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The PDB's GUID and age, as a store has them"},
-    {"file", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The file that is used", ETWL_COLUMN_DETAIL},
+    {"file", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The file that is used", ETWL_COLUMN_IS_DETAIL},
     {"reason", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Why no PDB is used, or what is wrong with it"},
     {"searched", ETWL_COLUMN_JSON, ETWL_UNIT_NONE, "Each place that was tried, with the result",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {"path", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The module's path on the traced machine",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

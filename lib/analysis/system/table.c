@@ -312,7 +312,8 @@ static const etwl_column COLUMNS[] = {
     {"bytes", ETWL_COLUMN_INTEGER, ETWL_UNIT_BYTES, "The size of memory, a disk or a volume", 0},
     {"pid", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "The process that runs a service", 0},
     {"description", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Its model, version, addresses or id", 0},
-    {"details", ETWL_COLUMN_JSON, ETWL_UNIT_NONE, "What else is known of it", ETWL_COLUMN_DETAIL},
+    {"details", ETWL_COLUMN_JSON, ETWL_UNIT_NONE, "What else is known of it",
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

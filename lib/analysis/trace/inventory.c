@@ -135,8 +135,8 @@ static const etwl_column PROCESS_COLUMNS[] = {
     {"start_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "When it started; null if before the trace"},
     {"end_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "When it ended; null if after the trace"},
     {"exit_code", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Its exit status, unsigned"},
-    {"session", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Logon session", ETWL_COLUMN_DETAIL},
-    {"user", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "SID of its user", ETWL_COLUMN_DETAIL},
+    {"session", ETWL_COLUMN_INTEGER, ETWL_UNIT_NONE, "Logon session", ETWL_COLUMN_IS_DETAIL},
+    {"user", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "SID of its user", ETWL_COLUMN_IS_DETAIL},
     {"command_line", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Command line"},
     {0},
 };
@@ -146,7 +146,7 @@ static const etwl_column THREAD_COLUMNS[] = {
     {"name", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The thread's last name"},
     {"start_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "When it started; null if before the trace"},
     {"end_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "When it ended; null if after the trace"},
-    {"start_address", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Its entry point", ETWL_COLUMN_DETAIL},
+    {"start_address", ETWL_COLUMN_HEX, ETWL_UNIT_NONE, "Its entry point", ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 
@@ -159,10 +159,10 @@ static const etwl_column IMAGE_COLUMNS[] = {
     {"unload_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
      "When it was unloaded; null if after the trace"},
     {"version", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "File version"},
-    {"path", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Path, as logged", ETWL_COLUMN_DETAIL},
-    {"pdb", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "File name of its PDB", ETWL_COLUMN_DETAIL},
+    {"path", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "Path, as logged", ETWL_COLUMN_IS_DETAIL},
+    {"pdb", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "File name of its PDB", ETWL_COLUMN_IS_DETAIL},
     {"pdb_key", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "GUID and age of its PDB, as in a symbol store",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

@@ -24,7 +24,7 @@ static void add_columns(el_text *json, const etwl_column *columns) {
         el_json_bool_member(json, "isAmount", column->unit || column->type == ETWL_COLUMN_FLOAT);
         el_json_bool_member(json, "isNumeric", el_column_is_numeric(column));
         el_json_bool_member(json, "isMoment", el_column_holds_moments(column));
-        el_json_bool_member(json, "isDetail", column->flags & ETWL_COLUMN_DETAIL);
+        el_json_bool_member(json, "isDetail", column->flags & ETWL_COLUMN_IS_DETAIL);
         el_text_add_char(json, '}');
     }
     el_text_add_char(json, ']');

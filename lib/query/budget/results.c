@@ -8,11 +8,11 @@ const etwl_column EL_CHECK_COLUMNS[] = {
     {"name", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The budget"},
     {"message", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE,
      "The figure beside its limits, or why there is none"},
-    {"value", ETWL_COLUMN_FLOAT, ETWL_UNIT_NONE, "The figure", ETWL_COLUMN_DETAIL},
-    {"min", ETWL_COLUMN_FLOAT, ETWL_UNIT_NONE, "The least that passes", ETWL_COLUMN_DETAIL},
-    {"max", ETWL_COLUMN_FLOAT, ETWL_UNIT_NONE, "The most that passes", ETWL_COLUMN_DETAIL},
+    {"value", ETWL_COLUMN_FLOAT, ETWL_UNIT_NONE, "The figure", ETWL_COLUMN_IS_DETAIL},
+    {"min", ETWL_COLUMN_FLOAT, ETWL_UNIT_NONE, "The least that passes", ETWL_COLUMN_IS_DETAIL},
+    {"max", ETWL_COLUMN_FLOAT, ETWL_UNIT_NONE, "The most that passes", ETWL_COLUMN_IS_DETAIL},
     {"unit", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "ns, bytes, bytes/s, count or percent",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 

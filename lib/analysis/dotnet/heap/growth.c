@@ -118,7 +118,7 @@ static const etwl_parameter SIDE_PARAMETERS[] = {
 
 /* clang-format off */
 #define FIGURE_COLUMNS(name, unit, what, flags)                                                    \
-    {"before_" name, ETWL_COLUMN_INTEGER, unit, what " in the baseline", ETWL_COLUMN_DETAIL},      \
+    {"before_" name, ETWL_COLUMN_INTEGER, unit, what " in the baseline", ETWL_COLUMN_IS_DETAIL},      \
     {"after_" name, ETWL_COLUMN_INTEGER, unit, what " in the snapshot", flags},                    \
     {"delta_" name, ETWL_COLUMN_INTEGER, unit, "The difference"}
 /* clang-format on */
@@ -128,8 +128,8 @@ static const etwl_column COLUMNS[] = {
     EL_SNAPSHOT_COLUMN,
     FIGURE_COLUMNS("objects", ETWL_UNIT_COUNT, "Objects", 0),
     FIGURE_COLUMNS("bytes", ETWL_UNIT_BYTES, "Their own size", 0),
-    FIGURE_COLUMNS("retained_bytes", ETWL_UNIT_BYTES, "Retained size", ETWL_COLUMN_DETAIL),
-    EL_CLR_FLAG_COLUMN("complete", "Whether both have all their chunks", ETWL_COLUMN_DETAIL),
+    FIGURE_COLUMNS("retained_bytes", ETWL_UNIT_BYTES, "Retained size", ETWL_COLUMN_IS_DETAIL),
+    EL_CLR_FLAG_COLUMN("complete", "Whether both have all their chunks", ETWL_COLUMN_IS_DETAIL),
     EL_HEAP_TYPE_COLUMN,
     {0},
 };

@@ -86,9 +86,9 @@ static const etwl_parameter SNAPSHOT[] = {EL_SNAPSHOT_PARAMETER("Show only this 
     EL_CLR_FLAG_COLUMN("complete", "Whether none of the snapshot's chunks is missing", flags)
 
 static const etwl_column COLUMNS[] = {
-    SNAPSHOT_COLUMNS(ETWL_COLUMN_DETAIL),
+    SNAPSHOT_COLUMNS(ETWL_COLUMN_IS_DETAIL),
     EL_CLR_BYTES_COLUMN("retained_bytes", "With what only such an object keeps alive", 0),
-    COMPLETE_COLUMN(ETWL_COLUMN_DETAIL),
+    COMPLETE_COLUMN(ETWL_COLUMN_IS_DETAIL),
     EL_HEAP_TYPE_COLUMN,
     {0},
 };
@@ -106,7 +106,7 @@ static const etwl_column SUMMARY_COLUMNS[] = {
     EL_CLR_COUNT_COLUMN("types", "Number of types"),
     EL_CLR_COUNT_COLUMN("edges", "References between objects"),
     {"unresolved", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "References to objects that it lacks",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     EL_CLR_COUNT_COLUMN("roots", "References that keep an object alive from outside the heap"),
     EL_CLR_BYTES_COLUMN("unreachable_bytes", "Size of the objects that no root reaches", 0),
     COMPLETE_COLUMN(0),

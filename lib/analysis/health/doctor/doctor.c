@@ -7,7 +7,7 @@ static const etwl_column COLUMNS[] = {
     {"message", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "What was found, and what shows it"},
     {"advice", ETWL_COLUMN_TEXT, ETWL_UNIT_NONE, "The remedy; indented lines are to be copied"},
     {"evidence", ETWL_COLUMN_JSON, ETWL_UNIT_NONE, "The finding's figures, as an object",
-     ETWL_COLUMN_DETAIL},
+     ETWL_COLUMN_IS_DETAIL},
     {0},
 };
 
