@@ -19,7 +19,8 @@ etwl_status etwl_profile_open(etwl_trace *trace, const char *source, etwl_params
 }
 
 static const etwl_parameter LOAD_PARAMETERS[] = {
-    {"source", ETWL_PARAMETER_TEXT, 0, "NAME", "cpu", "The stack source that folded text is of"},
+    {"source", ETWL_PARAMETER_TEXT, 0, "NAME", "cpu",
+     "The stack source that the profile is of; a pprof file names its own"},
     {0},
 };
 
@@ -31,13 +32,24 @@ static etwl_status load(const char *path, const el_params *params, etwl_profile 
     const el_topic *topic;
     EL_TRY(el_topics_require(el_source_specs, "stack source", el_params_text(params, "source"),
                              &topic, error));
-    bool is_sampled = topic->about.is_sampled;
+    bool has_counts = el_folds_counts(topic->about.is_sampled, topic->about.unit);
     el_profile_origin folded = {.source = topic->about.name,
-                                .unit = is_sampled ? ETWL_UNIT_COUNT : topic->about.unit,
-                                .is_sampled = is_sampled,
-                                .lacks_counts = !is_sampled,
+                                .unit = has_counts ? ETWL_UNIT_COUNT : topic->about.unit,
+                                .is_sampled = has_counts,
+                                .lacks_counts = !has_counts,
                                 .start_time = ETWL_NO_TIME};
-    return el_profile_load(path, params, &folded, profile, error);
+    etwl_profile *loaded;
+    EL_TRY(el_profile_load(path, params, &folded, &loaded, error));
+    /* Other programs' profiles have sources of their own. */
+    const el_topic *saved = el_topics_find(el_source_specs, loaded->origin.source);
+    if (!saved || saved == topic || !el_params_has(params, "source")) {
+        *profile = loaded;
+        return ETWL_OK;
+    }
+    el_profile_close(loaded);
+    return el_fail(error, ETWL_ERROR_ARGUMENT,
+                   "%s: this profile is of the source %s, and not of %s", path, saved->about.name,
+                   topic->about.name);
 }
 
 etwl_status etwl_profile_load(const char *path, etwl_params params, etwl_profile **profile,

@@ -67,9 +67,10 @@ uint32_t el_profile_find_entry(const etwl_profile *profile, uint32_t thread, uin
 /* Fails when `sink` would overwrite a file that the profile came from. */
 etwl_status el_profile_spare(const etwl_profile *profile, const etwl_sink *sink, etwl_error *error);
 
-/* The one figure that stands for a cost where there is no room for a unit. */
-static inline int64_t el_profile_figure(const etwl_profile *profile, el_cost cost) {
-    return profile->origin.is_sampled ? cost.count : cost.weight;
+/* Whether the one figure of folded text is a count, and not a weight. Samples of bytes differ too
+ * much for their number to say anything. */
+static inline bool el_folds_counts(bool is_sampled, etwl_unit unit) {
+    return is_sampled && unit != ETWL_UNIT_BYTES;
 }
 
 #endif

@@ -12,6 +12,9 @@
 #define TOTAL_CHANCE 0.001
 #define WHOLE_CHANCE 0.001
 
+/* Samplers of allocations always catch an object this large, so it is no matter of chance. */
+#define LARGEST_SAMPLE_BYTES (4.0 * EL_MIB)
+
 const etwl_parameter EL_DIFF_PARAMETERS[] = {
     {"fail_above", ETWL_PARAMETER_NUMBER, 0, "PERCENT", NULL,
      "A row or the whole has regressed when it rose by more than this, and beyond noise"},
@@ -39,8 +42,12 @@ static el_sampling sampling_of(const etwl_diff *diff, const el_change *change, s
     if (!typical.count)
         typical = change->costs[side == EL_BEFORE ? EL_AFTER : EL_BEFORE];
     double unit = typical.count ? (double)figure_of(diff, typical) / (double)typical.count : 0;
-    return (el_sampling){(double)change->costs[side].count,
-                         side == EL_BEFORE ? unit * diff->scale : unit};
+    double count = (double)change->costs[side].count;
+    if (diff->unit == ETWL_UNIT_BYTES && unit > LARGEST_SAMPLE_BYTES) {
+        count *= unit / LARGEST_SAMPLE_BYTES;
+        unit = LARGEST_SAMPLE_BYTES;
+    }
+    return (el_sampling){count, side == EL_BEFORE ? unit * diff->scale : unit};
 }
 
 bool el_diff_is_significant(const etwl_diff *diff, const el_change *change, double chance) {

@@ -11,7 +11,9 @@ const etwl_parameter EL_OWN_PARAMETERS[] = {
     {"name", ETWL_PARAMETER_TEXT, 0, "TEXT", "profile", "What the samples are of"},
     {"unit", ETWL_PARAMETER_CHOICE, 0, "count|ns|bytes", "count", "The unit of the weights"},
     {"sampled", ETWL_PARAMETER_FLAG, 0, NULL, NULL,
-     "The samples are drawn at random, so differences have noise and folded text has counts"},
+     "The samples are drawn at random, so differences have noise, and folded text has counts "
+     "unless "
+     "the unit is bytes"},
     {"timed", ETWL_PARAMETER_FLAG, 0, NULL, NULL,
      "Keep every sample with its time, for histograms and speedscope's time order"},
     {"labels", ETWL_PARAMETER_FLAG, 0, NULL, NULL,

@@ -42,7 +42,7 @@ typedef etwl_status (*el_sample_visitor)(void *context, const el_timed_sample *s
 typedef struct el_profile_origin {
     const char *source; /* "cpu" */
     etwl_unit unit;
-    bool is_sampled;        /* folded output gives counts, and differences have sampling noise */
+    bool is_sampled;        /* differences have sampling noise; see also el_folds_counts */
     bool lacks_counts;      /* only the weights are known */
     bool counts_objects;    /* and not events */
     int64_t start_time;     /* the trace's, as a FILETIME; or ETWL_NO_TIME */

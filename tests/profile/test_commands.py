@@ -91,6 +91,26 @@ def test_baselines_of_every_release_open(etwlens, name):
     assert sum(row["self_count"] for row in rows) == 93
 
 
+def test_folded_allocations_are_bytes(etwlens, demo, tmp_path):
+    path = tmp_path / "alloc.folded"
+    etwlens("stacks", "alloc", demo, "-o", path)
+    figures = [int(line.split()[-1]) for line in path.read_text().splitlines()]
+    assert sum(figures) == sum(row["self"] for row in etwlens.json("stacks", "alloc", demo))
+    rows = etwlens.json("diff", path, demo, "--source", "alloc", "--fail-above", "0%")
+    assert sum(row["after"] for row in rows) == sum(row["before"] for row in rows) == sum(figures)
+
+
+def test_what_a_saved_profile_cannot_answer_is_refused(etwlens, demo, tmp_path):
+    waits, bare = tmp_path / "wait.pprof", tmp_path / "bare.folded"
+    etwlens("stacks", "wait", demo, "-o", waits)
+    assert "of the source wait, and not of cpu" in etwlens("cpu", waits, status=2).stderr
+    assert etwlens.json("stacks", "wait", waits) and etwlens.json("diff", waits, waits)
+    assert "one profile is of wait" in etwlens("diff", waits, demo, status=2).stderr
+    bare.write_text("main;work 5\n")
+    for owner in ("process", "thread"):
+        assert f"name no {owner}" in etwlens("cpu", bare, f"--{owner}", "4", status=2).stderr
+
+
 def test_the_gate_sets_the_exit_status(etwlens, tmp_path):
     before, after, picture = tmp_path / "before", tmp_path / "after", tmp_path / "changes.svg"
     before.write_text("a.exe (1);a.exe!f 2000\na.exe (1);a.exe!g 20000\n")
@@ -111,7 +131,7 @@ def test_mistakes_are_refused(etwlens, demo):
         (["cpu", demo, "--depth", "2"], 2, "--depth"),
         (["cpu", saved, "--from", "1s"], 2, "--from"),
         (["cpu", saved, "--histogram"], 1, "no times"),
-        (["diff", saved, demo, "--source", "event"], 2, "one profile is of cpu"),
+        (["diff", saved, demo, "--source", "event"], 2, "of the source cpu"),
         (["diff", saved, demo, "--process", "shop", "--children"], 2, "children"),
         (["diff", saved, demo, "--process", "typo", "--fail-above", "5%"], 1, "nothing to judge"),
     ]:

@@ -57,6 +57,24 @@ TEST(a_regression_of_15_percent_fails_the_gate) {
     assert_int_equal(count_failures(HOT_SAMPLES, HOT_SAMPLES * 115 / 100, "fail_above=10%"), PAIRS);
 }
 
+static etwl_profile *allocating(int64_t bytes) {
+    etwl_profile *profile = NULL;
+    assert_ok(etwl_profile_new(PARAMS("unit=bytes", "sampled"), &profile, &error));
+    etwl_sample sample = {sizeof sample, .frames = PARAMS("new"), .frame_count = 1,
+                          .weight = bytes};
+    assert_ok(etwl_profile_add(profile, &sample, &error));
+    return profile;
+}
+
+TEST(one_huge_allocation_is_no_noise) {
+    for (int64_t megabytes = 1; megabytes <= 500; megabytes *= 500) {
+        etwl_diff *diff =
+            compare(allocating(100000), allocating(megabytes * 1000000), PARAMS("fail_above=10%"));
+        assert_int_equal(etwl_diff_regression(diff, 1) != NULL, megabytes == 500);
+        etwl_diff_close(diff);
+    }
+}
+
 TEST(noise_alone_rarely_fails_the_gate) {
     assert_in_range(count_failures(0, 0, "fail_above=10%"), 0, PAIRS * 2 / 100);
     assert_in_range(count_failures(0, 0, "fail_above=0"), 0, PAIRS * 2 / 100);
@@ -148,7 +166,8 @@ TEST(a_gate_with_nothing_to_judge_is_an_error) {
     etwl_profile_close(profile);
 }
 
-RUN_TESTS(cmocka_unit_test(a_regression_of_15_percent_fails_the_gate),
+RUN_TESTS(cmocka_unit_test(one_huge_allocation_is_no_noise),
+          cmocka_unit_test(a_regression_of_15_percent_fails_the_gate),
           cmocka_unit_test(noise_alone_rarely_fails_the_gate),
           cmocka_unit_test(the_chance_is_close_to_the_binomial_tail),
           cmocka_unit_test(rows_are_ranked_by_their_change_and_judged),

@@ -12,6 +12,8 @@ typedef struct writer {
 
 static etwl_status write_lines(writer *self, etwl_sink *sink, etwl_error *error) {
     const el_selection *selection = self->tree.selection;
+    const el_profile_origin *origin = &selection->profile->origin;
+    bool has_counts = el_folds_counts(origin->is_sampled, origin->unit);
     EL_TRY(el_walk_enter(&self->walk, self->tree.root, error));
     for (el_node node; el_walk_next(&self->walk, &node);) {
         self->ends.count = node.depth - 1;
@@ -20,7 +22,7 @@ static etwl_status write_lines(writer *self, etwl_sink *sink, etwl_error *error)
         el_text_add_folded_name(&self->line, el_name_text(selection, node.name));
         if (self->line.failed || !EL_PUSH(&self->ends, self->line.size))
             return el_fail_memory(error);
-        int64_t figure = el_profile_figure(selection->profile, node.self);
+        int64_t figure = has_counts ? node.self.count : node.self.weight;
         if (figure) {
             el_text_add_bytes(&sink->pending, self->line.data, self->line.size);
             el_text_add_char(&sink->pending, ' ');

@@ -85,6 +85,16 @@ static etwl_status load_either(loading *load, const el_profile_origin *folded_or
     return el_load_pprof(&load->loader, el_text_bytes(&load->bytes), error);
 }
 
+/* Choosing nothing would look like a profile with no cost. */
+static etwl_status check_filters(const el_loader *loader, etwl_error *error) {
+    bool lacks_processes = !loader->has_processes && el_params_has(loader->params, "process");
+    bool lacks_threads = !loader->has_threads && el_params_has(loader->params, "thread");
+    if (!loader->has_stacks || (!lacks_processes && !lacks_threads))
+        return ETWL_OK;
+    return el_fail(error, ETWL_ERROR_ARGUMENT, "its stacks name no %s to choose by",
+                   lacks_processes ? "process" : "thread");
+}
+
 etwl_status el_profile_load(const char *path, const el_params *params,
                             const el_profile_origin *folded_origin, etwl_profile **profile,
                             etwl_error *error) {
@@ -96,6 +106,8 @@ etwl_status el_profile_load(const char *path, const el_params *params,
         load.loader.profile->file = el_fd_stat(fd).id;
         status = load_either(&load, folded_origin, error);
     }
+    if (status == ETWL_OK)
+        status = check_filters(&load.loader, error);
     if (load.file)
         gzclose(load.file);
     else

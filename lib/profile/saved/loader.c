@@ -39,6 +39,9 @@ etwl_status el_loader_add(el_loader *loader, const el_profile_thread *thread, un
     etwl_profile *profile = loader->profile;
     size_t count = loader->frames.count;
     loader->frames.count = 0;
+    loader->has_stacks = true;
+    loader->has_processes |= thread->process || thread->pid != ETWL_NO_ID;
+    loader->has_threads |= thread->tid != ETWL_NO_ID;
     if (!is_chosen(loader->params, "process", thread->process, thread->pid) ||
         !is_chosen(loader->params, "thread", NULL, thread->tid))
         return ETWL_OK;
