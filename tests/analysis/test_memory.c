@@ -116,14 +116,17 @@ TEST(commit_comes_from_snapshots_and_counters) {
     syn_perfinfo(trace, 2500, EL_GROUP_MEMORY, 125, 1, "i ipppp", 1000, 100, 1, 1, 1, 1);
     syn_system(trace, 3000, EL_GROUP_PROCESS, 33, 2, "iiii ppppp pppppp", 100, 0, 0, 0, 0, 0, 30000,
                0, 0, 70, 80, 90, 0, 0, 0);
+    syn_system(trace, 4000, EL_GROUP_PROCESS, 32, 2, "iiii ppppp pppppp", 200, 0, 0, 0, 0, 0, 9000,
+               0, 0, 0, 0, 0, 0, 0, 0);
     test_trace *test = test_open(trace);
     assert_string_equal(test_rows(test, "commit",
                                   "source commit_bytes peak_commit_bytes working_set_bytes",
                                   PARAMS("process=app")),
                         "snapshot,20480,20480,4096\nsnapshot,12288,20480,8192\n"
                         "rundown,90,30000,80\n");
-    assert_string_equal(test_rows(test, "commit_summary", "pid max_commit_bytes", NULL),
-                        "100,20480\n200,4096\n");
+    assert_string_equal(test_rows(test, "commit_summary",
+                                  "pid min_commit_bytes max_commit_bytes peak_commit_bytes", NULL),
+                        "100,90,20480,30000\n200,4096,4096,9000\n");
     test_close(test);
 }
 

@@ -28,6 +28,7 @@ typedef struct known_peak {
 typedef struct commit {
     el_pages pages;
     el_map peaks;
+    bool is_for_summary;
 } commit;
 
 static reading new_reading(const char *source, el_owner owner) {
@@ -66,10 +67,13 @@ static const char *const COUNTER_FIELDS[] = {"PagefileUsage", "PeakPagefileUsage
 static etwl_status on_counters(el_run *run, const el_event *event, etwl_error *error) {
     bool is_exit = el_type_number(event->record.type) == COUNTERS_AT_EXIT;
     reading read = new_reading(is_exit ? "exit" : "rundown", el_event_owner(event));
-    read.commit = el_event_figure(event, COMMIT);
     read.peak_commit = el_event_figure(event, PEAK_COMMIT);
-    read.working_set = el_event_figure(event, WORKING_SET);
-    read.virtual_size = el_event_figure(event, VIRTUAL_SIZE);
+    /* A process that exits has given its memory back, which says nothing of its range. */
+    if (!is_exit || !((const commit *)run->state)->is_for_summary) {
+        read.commit = el_event_figure(event, COMMIT);
+        read.working_set = el_event_figure(event, WORKING_SET);
+        read.virtual_size = el_event_figure(event, VIRTUAL_SIZE);
+    }
     return add_row(run, event->record.time_ns, &read, error);
 }
 
@@ -123,6 +127,11 @@ static etwl_status begin(el_run *run, etwl_error *error) {
     return ETWL_OK;
 }
 
+static etwl_status begin_summary(el_run *run, etwl_error *error) {
+    ((commit *)run->state)->is_for_summary = true;
+    return begin(run, error);
+}
+
 static void release(el_run *run) {
     commit *state = run->state;
     el_pages_free(&state->pages);
@@ -147,12 +156,14 @@ static bool is_recorded(const etwl_trace *trace) {
            el_trace_has_kernel_flag(trace, PERF_MEMINFO_WS) || el_virtual_calls_are_recorded(trace);
 }
 
-static const el_analysis ANALYSIS = {.needs = EL_NEED_MODEL,
-                                     .state_size = sizeof(commit),
-                                     .subscriptions = SUBSCRIPTIONS,
-                                     .is_recorded = is_recorded,
-                                     .begin = begin,
-                                     .release = release};
+#define ANALYSIS(beginning)                                                                        \
+    {                                                                                              \
+        .needs = EL_NEED_MODEL, .state_size = sizeof(commit), .subscriptions = SUBSCRIPTIONS,      \
+        .is_recorded = is_recorded, .begin = (beginning), .release = release                       \
+    }
+
+static const el_analysis READINGS = ANALYSIS(begin);
+static const el_analysis RANGES = ANALYSIS(begin_summary);
 
 #define PEAK_COLUMN                                                                                \
     {                                                                                              \
@@ -180,7 +191,7 @@ const el_table_spec el_table_commit = {
     .topic = {{"commit", "Committed memory and working set of each process over time", RECORDING},
               {EL_SCOPE_PARAMETERS},
               COLUMNS},
-    .analysis = &ANALYSIS,
+    .analysis = &READINGS,
     .style = {.filters_only_drop_rows = true},
 };
 
@@ -212,7 +223,7 @@ const el_table_spec el_table_commit_summary = {
     .topic = {{"commit_summary", "The range of each process's committed memory", RECORDING},
               {EL_SCOPE_PARAMETERS},
               SUMMARY_COLUMNS},
-    .analysis = &ANALYSIS,
+    .analysis = &RANGES,
     .style = {.is_ranked = true},
     .summary = &SUMMARY,
 };
