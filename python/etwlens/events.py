@@ -195,6 +195,9 @@ class Event:
                 frames.append(_make_frame(_abi.Frame.from_address(found.value or 0)))
         return frames
 
+    def __copy__(self) -> Event:
+        return self  # a copy would not be found when the cursor moves on
+
     def __repr__(self) -> str:
         name = f"{self.provider or self.provider_guid}/{self.name or self.id}"
         return f"<etwlens.Event {name!r} at {self.time_ns} ns, pid {self.pid}>"

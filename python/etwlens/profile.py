@@ -104,6 +104,12 @@ class Profile:
             _add_sample(native, sample)
         return cls(Handle(native, ()))
 
+    @property
+    def unit(self) -> str:
+        """What the weights are in: "ns", "bytes" or "count"."""
+        (cost,) = (column for column in self.view(by="process").columns if column.name == "self")
+        return cost.unit or "count"
+
     def view(self, name: str = "names", /, **keywords: object) -> Table:
         """One of `topics("view")`. By default, a row for each function with its self and total."""
         arguments = encode(name), self._params(keywords)
@@ -124,7 +130,9 @@ class Profile:
     def samples(self, **keywords: object) -> Iterator[Sample]:
         """Each distinct stack of each process, with its sums."""
         path: list[str] = []
-        for node in self.tree(keep_unnamed=True, min_percent=0, marks="all", **keywords):
+        for node in self.tree(
+            **{"marks": "all", **keywords, "keep_unnamed": True, "min_percent": 0}
+        ):
             path[node["depth"] :] = [node["name"]]
             if node["self"] or node["self_count"]:
                 yield _sample_at(path, node["self"], node["self_count"] or 0)

@@ -1,3 +1,4 @@
+import copy
 import gc
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -39,6 +40,11 @@ def test_events_that_are_kept_read_as_they_did_in_the_loop(trace):
     assert len(kept) > 1000
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(parts, kept)) == expected
+
+
+def test_a_copy_of_an_event_outlives_its_batch(trace):
+    copies = [copy.copy(event) for event in trace.events(name="DiskIo/Read")]
+    assert copies[0].fields["TransferSize"] > 0
 
 
 def test_an_event_outlives_a_loop_that_was_left_and_an_unnamed_trace(demo):

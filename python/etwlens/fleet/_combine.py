@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as compute
 
-from ..errors import LimitError
+from ..errors import FormatError, LimitError
 from ..profile import Sample
 from ._errors import FleetWarning
 from ._files import Folder
-from ._work import FRAME_SEPARATOR, STACK_KEYS
+from ._work import FRAME_SEPARATOR, STACK_KEYS, Outcome
 
 FAN_IN = 16
 # Sums are made in a type that cannot overflow, and checked when they are cast back.
@@ -34,6 +35,28 @@ OUTLIER_SCHEMA = pa.schema(
 
 def to_pandas(table: Any) -> Any:
     return table.to_pandas(types_mapper=pd.ArrowDtype)
+
+
+def in_one_unit(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Fails the profiles whose unit is not the commonest. A count, the fallback, loses a tie."""
+    units = Counter(each.unit for each in outcomes if each.unit)
+    usual = max(units, key=lambda unit: (units[unit], unit != "count"), default=None)
+
+    def refuse(odd: Outcome) -> Outcome:
+        message = f"its profile's unit is {odd.unit}, and that of others {usual}; choose a weight"
+        return Outcome.failed(odd.trace, FormatError(message))
+
+    return [each if each.unit in (None, usual) else refuse(each) for each in outcomes]
+
+
+def uneven_columns(schemas: Sequence[Any]) -> list[str]:
+    """Those that some schemas lack, or have in another type."""
+    types: dict[str, list[Any]] = {}
+    for schema in schemas:
+        for column in schema:
+            is_empty = column.type == pa.null()
+            types.setdefault(column.name, []).append(pa.string() if is_empty else column.type)
+    return [name for name, found in types.items() if found != [found[0]] * len(schemas)]
 
 
 def _common_type(name: str, types: set[Any]) -> Any:

@@ -195,6 +195,7 @@ class Fleet:
         for index, outcome in enumerate(outcomes):
             if outcome.error == KilledWorker.__name__:
                 (outcomes[index],) = self._gather(task, [outcome.trace])
+        outcomes = _combine.in_one_unit(outcomes)
         run = self.last_run = Run.of(outcomes)
         folder.tidy(run.failures["trace"])
         with folder.create(_FAILURES_FILE) as file:
@@ -242,7 +243,10 @@ class Fleet:
 
     def to_parquet(self, name: str, folder: StrPath, /, **keywords: object) -> Run:
         """Writes a table to a folder of its own, as a Parquet file for each trace."""
-        written, _ = self._run(self._question("table", name, keywords), os.fspath(folder))
+        written, outcomes = self._run(self._question("table", name, keywords), os.fspath(folder))
+        if uneven := _combine.uneven_columns([each.schema for each in outcomes]):
+            message = f"the files differ in {', '.join(uneven)}: read them with a union by name"
+            warnings.warn(message, FleetWarning, 2)
         if others := written.count_parts() - len(self.last_run.answered):
             message = f"{written.url} also holds the rows of {others} traces from earlier runs"
             warnings.warn(message, FleetWarning, 2)
@@ -261,12 +265,12 @@ class Fleet:
         question = self._question("stacks", source, keywords)
         if question.view_keywords.get("by") not in (None, ["function"], ["module"]):
             raise ArgumentError("a merged profile is made by function or module")
-        folder, _ = self._run(question)
+        folder, outcomes = self._run(question)
         stacks = self._reduce(_combine.read_stacks, _combine.sum_stacks, folder).result()
         return Profile.from_samples(
             _combine.samples_of(stacks),
             name=source,
-            unit=keywords.get("unit") or topics("source")[source].unit,
+            unit=outcomes[0].unit,
             sampled=topics("source")[source].is_sampled,
             labels=True,
         )

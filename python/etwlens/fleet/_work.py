@@ -6,7 +6,7 @@ import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as parquet
@@ -50,6 +50,7 @@ class Outcome:
     schema: Any = None
     warnings: tuple[str, ...] = ()
     was_kept: bool = False
+    unit: str | None = None  # of a profile
     error: str | None = None
     message: str | None = None
 
@@ -66,20 +67,24 @@ def _stacks(profile: etwlens.Profile, keywords: Mapping[str, Any]) -> Any:
     return pa.Table.from_pylist(rows, _STACK_SCHEMA)
 
 
-def _ask(trace: etwlens.Trace, question: Question) -> Any:
-    """Anything that gives an Arrow stream."""
+class _Answer(NamedTuple):
+    rows: Any  # anything that gives an Arrow stream
+    unit: str | None = None
+
+
+def _ask(trace: etwlens.Trace, question: Question) -> _Answer:
     if question.kind == "table":
-        return trace.table(question.subject, **question.keywords)
+        return _Answer(trace.table(question.subject, **question.keywords))
     if question.kind == "sql":
-        return trace.sql(question.subject, **question.keywords)
+        return _Answer(trace.sql(question.subject, **question.keywords))
     profile = trace.profile(question.subject, **question.keywords)
     if question.kind == "names":
-        return profile.view(**question.view_keywords)
-    return _stacks(profile, question.view_keywords)
+        return _Answer(profile.view(**question.view_keywords), profile.unit)
+    return _Answer(_stacks(profile, question.view_keywords), profile.unit)
 
 
-def _write_part(name: str, version: str, trace: etwlens.Trace, answer: Any, file: Any) -> None:
-    reader = pa.RecordBatchReader.from_stream(answer)
+def _write_part(name: str, version: str, trace: etwlens.Trace, answer: _Answer, file: Any) -> None:
+    reader = pa.RecordBatchReader.from_stream(answer.rows)
     if "trace" in reader.schema.names:
         raise etwlens.ArgumentError("the result has a column named trace of its own")
     column = pa.field("trace", pa.string())
@@ -87,7 +92,7 @@ def _write_part(name: str, version: str, trace: etwlens.Trace, answer: Any, file
     with parquet.ParquetWriter(file, schema, compression=COMPRESSION) as writer:
         for rows in row_groups(reader):
             writer.write_table(rows.add_column(0, column, pa.repeat(name, len(rows))))
-        stamp = {"version": version, "warnings": trace.warnings}
+        stamp = {"version": version, "warnings": trace.warnings, "unit": answer.unit}
         writer.add_key_value_metadata({_STAMP_KEY: json.dumps(stamp)})
 
 
@@ -109,8 +114,9 @@ def _saved_outcome(name: str, version: str, folder: Folder, was_kept: bool) -> O
     with folder.open_part(name) as part:
         stamp = json.loads(part.metadata.metadata[_STAMP_KEY.encode()])
         schema = _schema_of_values(part)
-    is_current = stamp["version"] == version
-    return Outcome(name, schema, tuple(stamp["warnings"]), was_kept) if is_current else None
+    if stamp["version"] != version:
+        return None
+    return Outcome(name, schema, tuple(stamp["warnings"]), was_kept, stamp["unit"])
 
 
 def _answer(name: str, question: Question, folder: Folder, options: StorageOptions) -> Outcome:

@@ -104,6 +104,33 @@ def test_a_merged_profile_has_the_sums_of_each_view(fleet_of, copies, trace, sou
     assert sums(fleet.profile(source, **keywords)) == sums(*[single.view(**keywords)] * 3)
 
 
+@pytest.mark.parametrize(("weight", "unit"), [(None, "ns"), ("bytes", "bytes"), ("count", "count")])
+def test_a_merged_profile_has_the_unit_of_its_weight(fleet_of, copies, trace, weight, unit):
+    assert trace.profile("disk", weight=weight).unit == unit
+    assert fleet_of(copies).profile("disk", weight=weight, marks="none").unit == unit
+
+
+@pytest.mark.filterwarnings("ignore::etwlens.TraceWarning", "ignore:.*traces warned")
+def test_profiles_of_different_units_are_not_added(fleet_of, copies, trace):
+    trace.export(copies[0], "cut", name=["FileIo/Create", "FileIo/Read"])  # without their ends
+    assert etwlens.open(copies[0]).profile("file").unit == "count"
+    fleet = fleet_of(copies[:2])
+    with pytest.warns(FleetWarning, match="1 of 2 traces are left out"):
+        merged = fleet.profile("file")
+    assert (merged.unit, sums(merged)) == ("ns", sums(trace.profile("file")))
+    assert list(fleet.failures["trace"]) == [str(copies[0])]
+    fleet.profile("file", weight="count")
+    assert fleet.failures.empty
+
+
+@pytest.mark.filterwarnings("ignore::etwlens.TraceWarning", "ignore:.*traces warned")
+def test_parquet_files_with_different_columns_are_warned_of(fleet_of, copies, trace, tmp_path):
+    trace.export(copies[0], "cut", name="FileIo/Read")
+    trace.export(copies[1], "cut", name="DiskIo/Read")
+    with pytest.warns(FleetWarning, match="the files differ in .*TransferSize"):
+        fleet_of(copies[:2]).to_parquet("events", tmp_path / "out", name="Io/Read", expand="always")
+
+
 def test_a_table_and_a_query_are_dataframes_with_a_trace_column(fleet_of, copies, trace):
     fleet = fleet_of(copies)
     samples = fleet.table("samples", process="shop")
