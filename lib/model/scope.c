@@ -3,6 +3,8 @@
 #include "base/filetime.h"
 #include "base/parse.h"
 
+#include <inttypes.h>
+
 // clang-format off
 #define TIME_PARAMETER_LIST                                                                        \
     {"from", ETWL_PARAMETER_TEXT, 0, "TIME", NULL,                                                 \
@@ -146,6 +148,23 @@ void el_scope_free(el_scope *scope) {
     free(scope->pids.items);
     free(scope->tids.items);
     *scope = (el_scope){0};
+}
+
+void el_scope_warn_of_lacking_filters(const etwl_trace *trace, const el_params *params,
+                                      const el_topic *topic) {
+    for (const etwl_parameter *each = EL_SCOPE_PARAMETERS; each->name; each++)
+        if (el_params_has(params, each->name) && !el_topic_find_parameter(topic, each->name))
+            el_warn(&trace->host, "the table %s has no filter '%s', so it is whole",
+                    topic->about.name, each->name);
+}
+
+void el_scope_warn_of_unknown_threads(const el_scope *scope, const etwl_trace *trace) {
+    for (size_t i = 0; i < scope->tids.count; i++)
+        if (!el_thread_at(trace->model, scope->tids.items[i], INT64_MAX))
+            el_warn(&trace->host,
+                    "%s: no thread event tells whose thread %" PRIu32
+                    " is, so rows may be missing; choose by process",
+                    el_trace_name(trace), scope->tids.items[i]);
 }
 
 bool el_scope_has_process(const el_scope *scope, const el_owner *owner) {

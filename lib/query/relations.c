@@ -37,11 +37,8 @@ etwl_params el_relation_flags(const el_table_spec *spec, uint64_t used) {
 }
 
 void el_relation_warn_of_filters(const el_relations *relations, const el_table_spec *spec) {
-    for (const etwl_parameter *each = EL_SCOPE_PARAMETERS; spec->analysis && each->name; each++)
-        if (el_params_has(relations->params, each->name) &&
-            !el_topic_find_parameter(&spec->topic, each->name))
-            el_warn(&relations->trace->host, "the table %s has no filter '%s', so it is whole",
-                    spec->topic.about.name, each->name);
+    if (spec->analysis)
+        el_scope_warn_of_lacking_filters(relations->trace, relations->params, &spec->topic);
 }
 
 etwl_status el_relation_open(el_relations *relations, const el_table_spec *spec, etwl_params extra,

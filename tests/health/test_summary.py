@@ -80,7 +80,7 @@ def test_rates_add_up_to_the_summary_and_hold_its_peak(etwlens, flood):
 
 def test_a_rate_is_of_the_part_of_its_interval_that_was_chosen(etwlens, flood):
     (row,) = etwlens.json("table", "event_rates", flood, "--by", "process", "--from", "9.5s")
-    assert (row["time_ns"], row["count"]) == (9e9, 5000)
+    assert (row["time_ns"], row["count"]) == (9.5e9, 5000)
     assert row["rate"] == pytest.approx(10_000, rel=1e-3)
 
 

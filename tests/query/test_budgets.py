@@ -41,6 +41,12 @@ def test_a_profile_gives_the_figures_that_cpu_shows(etwlens, demo, value, rows):
     assert value("profile = cpu", "process = proxy", options=shop) == processes["proxy.exe"]
 
 
+def test_a_filter_that_a_table_lacks_is_warned_of(check):
+    budget = "[b]\ntable = dpc_isr\ntake = count\nmin = 1"
+    assert "dpc_isr has no filter 'process'" in check(budget, "--process", "shop").stderr
+    assert check(budget, "--from", "1ms").stderr == ""
+
+
 def test_a_table_is_reduced_as_asked(etwlens, demo, value):
     samples = etwlens.json("table", "samples", demo)
     times = [s["time_ns"] for s in samples if s["time_ns"] >= 10**9 and not s["idle"]]

@@ -5,7 +5,8 @@
 #define LONGEST_INTERVAL_NS INT64_C(86400000000000)
 
 static const etwl_column COLUMNS[] = {
-    {"time", ETWL_COLUMN_TIME, 0, "The start of the interval, in UTC", ETWL_COLUMN_IS_DETAIL},
+    {"time", ETWL_COLUMN_TIME, 0,
+     "The start of the interval, or of the time filter inside it, in UTC", ETWL_COLUMN_IS_DETAIL},
     {"time_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The same, from the start of the trace"},
     {"duration_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
      "Its length; less where the recording or the time filter starts or ends inside it"},
@@ -72,6 +73,7 @@ static void add_row(el_run *run, const el_volumes *volumes, const point *each) {
                     EL_MAX(from_ns, volumes->from_ns));
     if (duration_ns <= 0) /* headers, and events on the very edge, lie outside the recording */
         duration_ns = volumes->rates.slot_ns;
+    from_ns = EL_MAX(from_ns, run->scope.from_ns);
     el_rows_int(run->rows, el_trace_filetime(run->trace, from_ns));
     el_rows_int(run->rows, from_ns);
     el_rows_int(run->rows, duration_ns);

@@ -77,6 +77,7 @@ static etwl_status open_table(el_measurer *self, const el_budget_text *budget, e
     etwl_params params = settings_for(self, budget, &spec->topic, NULL);
     if (!params)
         return el_fail_memory(error);
+    el_scope_warn_of_lacking_filters(self->trace, self->scope, &spec->topic);
     return el_table_open(self->trace, spec, params, table, error);
 }
 
