@@ -10,6 +10,26 @@ def total(rows, column):
     return sum(row[column] for row in rows)
 
 
+def test_a_process_that_was_there_before_and_after(etwlens, traces):
+    """PerfView's own. Recording stops after 10 s, and the rundowns take until 12.6 s."""
+    arguments = ("table", "gc", "--process", "3988", traces / "dotnet-x64.etl.zip")
+    (collection,), (summary,) = etwlens.json(*arguments), etwlens.json(*arguments, "--summary")
+    assert (collection["number"], collection["allocated_bytes"]) == (12, None)
+    assert summary["span_ns"] == pytest.approx(10e9, rel=0.01)
+
+
+def test_the_rundown_starts_no_activity(etwlens, traces):
+    rows = etwlens.json("table", "activities", "--summary", traces / "dotnet-gc.etl.zip")
+    assert rows and not any(row["provider"].endswith("Rundown") for row in rows)
+
+
+def test_no_method_has_0_bytes_of_il(etwlens, traces):
+    sizes = {
+        row["il_bytes"] for row in etwlens.json("table", "jit", traces / "dotnet-four-files.zip")
+    }
+    assert None in sizes and 0 not in sizes
+
+
 @pytest.mark.parametrize(
     ("name", "count", "pid", "pause_ms"),
     [("dotnet-x64", 264, 3676, 28.97), ("dotnet-gc", 742, 23796, 900.63)],

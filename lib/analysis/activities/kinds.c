@@ -58,6 +58,8 @@ static el_activity_role usual_role(const el_type *type, const char *name) {
         return EL_ACTIVITY_MARKER;
     if (type->family != EL_FAMILY_EVENT && type->family != EL_FAMILY_CLASSIC)
         return EL_ACTIVITY_NONE;
+    if (el_type_is(type, &EL_PROVIDER_CLR_RUNDOWN, EL_ANY_NUMBER)) /* it lists, and does no work */
+        return EL_ACTIVITY_NONE;
     return type->opcode == EL_OPCODE_START ? EL_ACTIVITY_START
            : type->opcode == EL_OPCODE_END ? EL_ACTIVITY_STOP
                                            : EL_ACTIVITY_NONE;

@@ -242,6 +242,11 @@ enum { NUMBER = 1, DEPTH, KIND, REASON };
 
 static el_collection read_start(const runtime *clr, const el_event *event) {
     uint64_t kind = el_event_uint(event, KIND);
+    /* Ticks from before the trace are missing, unless the process or an earlier collection is in
+     * it. */
+    const el_process *process = clr->known.owner.process;
+    bool has_all_ticks =
+        clr->blocking || clr->background || (process && process->start_ns != ETWL_NO_TIME);
     return (el_collection){.runtime = &clr->known,
                            .tid = event->record.tid,
                            .number = (uint32_t)el_event_uint(event, NUMBER),
@@ -255,7 +260,8 @@ static el_collection read_start(const runtime *clr, const el_event *event) {
                            .suspend_ns = EL_CLR_UNKNOWN,
                            .before = EL_GC_UNKNOWN_SIZES,
                            .after = EL_GC_UNKNOWN_SIZES,
-                           .allocated_bytes = clr->recent_tick_bytes,
+                           .allocated_bytes =
+                               has_all_ticks ? clr->recent_tick_bytes : EL_CLR_UNKNOWN,
                            .promoted_bytes = EL_CLR_UNKNOWN,
                            .pinned_objects = EL_CLR_UNKNOWN,
                            .is_compacting = EL_CLR_UNKNOWN,

@@ -1,5 +1,6 @@
 /* The table "gc_summary": each process's collections taken together. */
 #include "analysis/dotnet/collections.h"
+#include "model/roles.h"
 #include "table/quantiles.h"
 
 #define TAIL_PERCENT 99
@@ -53,10 +54,26 @@ static int64_t recorded_from(const el_survey *survey) {
     return survey->first_ns;
 }
 
+/* PerfView stops recording, and then takes seconds to write its rundowns. So a closing rundown that
+ * begins after the runtime's last event marks the end. */
+static int64_t recorded_until(const el_survey *survey) {
+    int64_t last_ns = INT64_MIN;
+    for (size_t i = 0; i < survey->type_count; i++)
+        if (el_type_is(&survey->types[i], &EL_PROVIDER_CLR, EL_ANY_NUMBER) &&
+            el_meaning_of(&survey->types[i]).role != EL_ROLE_SCHEMA)
+            last_ns = EL_MAX(last_ns, survey->tallies[i].last_ns);
+    int64_t until_ns = survey->duration_ns;
+    for (size_t i = 0; i < survey->type_count; i++)
+        if (el_meaning_of(&survey->types[i]).phase == EL_PHASE_CLOSING &&
+            survey->tallies[i].first_ns >= last_ns)
+            until_ns = EL_MIN(until_ns, survey->tallies[i].first_ns);
+    return until_ns;
+}
+
 /* The part of the process's life that the trace and the time range cover. */
 static int64_t span_of(const el_run *run, const el_process *process) {
     int64_t from_ns = EL_MAX(recorded_from(&run->trace->survey), run->scope.from_ns);
-    int64_t to_ns = EL_MIN(run->trace->survey.duration_ns, run->scope.to_ns);
+    int64_t to_ns = EL_MIN(recorded_until(&run->trace->survey), run->scope.to_ns);
     if (process && process->start_ns != ETWL_NO_TIME)
         from_ns = EL_MAX(from_ns, process->start_ns);
     if (process && process->end_ns != ETWL_NO_TIME)

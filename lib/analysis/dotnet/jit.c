@@ -67,12 +67,13 @@ static void add_row(el_run *run, const compilation *done) {
 
 static compilation read_method(const el_event *event) {
     el_owner owner = el_event_owner(event);
+    int64_t il_bytes = el_clr_figure(event, IL_SIZE); /* 0 for a dynamic method */
     return (compilation){.key = {el_clr_key_of(&owner, owner.tid), el_event_uint(event, METHOD_ID)},
                          .owner = owner,
                          .time_ns = event->record.time_ns,
                          .duration_ns = EL_CLR_UNKNOWN,
                          .self_ns = EL_CLR_UNKNOWN,
-                         .il_bytes = el_clr_figure(event, IL_SIZE),
+                         .il_bytes = il_bytes ? il_bytes : EL_CLR_UNKNOWN,
                          .native_bytes = el_clr_figure(event, NATIVE_SIZE),
                          .module_id = el_event_uint(event, MODULE_ID),
                          .address = el_event_uint(event, ADDRESS),
