@@ -32,6 +32,8 @@ TEST(splits_time_into_waiting_ready_and_running) {
     assert_string_equal(
         test_rows(test, "context_switches_summary", "pid count run_ns wait_ns ready_ns", NULL),
         "200,1,18000,null,null\n0,2,4500,null,null\n100,4,4400,4000,1400\n");
+    assert_string_equal(test_rows(test, "context_switches_summary", "cpu run_ns", PARAMS("by=cpu")),
+                        "1,18000\n0,4400\n");
     test_close(test);
 }
 

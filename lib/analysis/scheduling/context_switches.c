@@ -3,7 +3,7 @@
 
 typedef struct lister {
     el_scheduler *scheduler;
-    bool wants_stacks;
+    bool wants_stacks, skips_idle;
 } lister;
 
 static void add_logged_cell(el_rows *rows, uint8_t value) {
@@ -47,7 +47,8 @@ static etwl_status end(el_run *run, etwl_error *error) {
             return ETWL_OK;
         }
         EL_TRY(status);
-        if (el_scope_has(&run->scope, turn.start_ns, &turn.owner))
+        if (el_scope_has(&run->scope, turn.start_ns, &turn.owner) &&
+            !(state->skips_idle && el_turn_is_idle(&turn)))
             EL_TRY(add_row(run, &turn, error));
     }
     el_run_again(run);
@@ -57,6 +58,15 @@ static etwl_status end(el_run *run, etwl_error *error) {
 static etwl_status begin_with_stacks(el_run *run, etwl_error *error) {
     (void)error;
     ((lister *)run->state)->wants_stacks = true;
+    return ETWL_OK;
+}
+
+/* Where no row is Idle's own, its time would pass for work. */
+static etwl_status begin_summary(el_run *run, etwl_error *error) {
+    enum { BY_PROCESS, BY_THREAD };
+    (void)error;
+    size_t by = el_params_choice(&run->params, "by");
+    ((lister *)run->state)->skips_idle = by != BY_PROCESS && by != BY_THREAD;
     return ETWL_OK;
 }
 
@@ -74,6 +84,7 @@ static const el_analysis ANALYSIS = {.needs = EL_NEED_MODEL,
 static const el_analysis STACKLESS = {.needs = EL_NEED_MODEL,
                                       .state_size = sizeof(lister),
                                       .is_recorded = el_has_switches,
+                                      .begin = begin_summary,
                                       .end = end,
                                       .release = release};
 
@@ -120,7 +131,8 @@ static const etwl_column SUMMARY_COLUMNS[] = {
     {"wait_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time waiting"},
     {"p50_wait_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Median wait"},
     {"p99_wait_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "99th percentile of the waits"},
-    {"ready_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Time ready, but without a CPU"},
+    {"ready_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
+     "Time ready, but without a CPU; with no ready events, only that after a preemption"},
     {"p99_ready_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "99th percentile of those times"},
     {"max_ready_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The longest of those times"},
     {0},

@@ -211,6 +211,10 @@ static etwl_status end(el_run *run, etwl_error *error) {
         el_text_add(run->notes, "These times are estimated from CPU samples.\n");
     else
         el_scheduler_explain(state->scheduler);
+    if (!state->is_sampled && !state->by_process && el_scheduler_is_trimmed(state->scheduler))
+        el_warn(&run->trace->host,
+                "%s: was trimmed to some processes, so the use of a CPU is only theirs",
+                el_trace_name(run->trace));
     return ETWL_OK;
 }
 

@@ -375,6 +375,10 @@ bool el_scheduler_open_wait(const el_scheduler *scheduler, size_t *position, el_
     return false;
 }
 
+bool el_scheduler_is_trimmed(const el_scheduler *scheduler) {
+    return scheduler->is_kept != NULL;
+}
+
 void el_scheduler_explain(const el_scheduler *scheduler) {
     el_text *notes = scheduler->run->notes;
     if (scheduler->is_kept)

@@ -91,6 +91,9 @@ typedef struct el_open_wait {
 /* After ETWL_END: the next of those, from a `position` that starts at 0. False after the last. */
 bool el_scheduler_open_wait(const el_scheduler *scheduler, size_t *position, el_open_wait *wait);
 
+/* Whether only some processes are timed. See trimming.h. */
+bool el_scheduler_is_trimmed(const el_scheduler *scheduler);
+
 /* Adds to the run's notes what the turns so far had to leave unknown. */
 void el_scheduler_explain(const el_scheduler *scheduler);
 
