@@ -22,6 +22,7 @@ typedef struct el_run {
 
     /* `begin` may change these. */
     const etwl_column *columns;       /* where they depend on parameters */
+    const el_summary *summary;        /* to use in place of a summary table's own */
     el_rows *overview;                /* see el_table_set_overview; the run frees it */
     int64_t read_from_ns, read_to_ns; /* events outside this range may be skipped */
     bool skips_idle_samples;          /* a hint: handlers may still get them */

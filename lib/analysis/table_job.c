@@ -16,6 +16,10 @@ static etwl_status new_job(etwl_trace *trace, const el_table_spec *spec, etwl_pa
     return el_job_new(trace, &request, job, error);
 }
 
+static const el_summary *summary_of(const el_table_spec *spec, const el_run *run) {
+    return spec->summary && run->summary ? run->summary : spec->summary;
+}
+
 typedef struct producer {
     el_pass *pass;
     el_job *job;
@@ -71,7 +75,7 @@ etwl_status el_table_open(etwl_trace *trace, const el_table_spec *spec, etwl_par
         el_table_set_overview(source->table, run->overview);
     run->overview = NULL;
     if (spec->summary)
-        return el_table_summarize(source->table, spec->summary, &run->params, table, error);
+        return el_table_summarize(source->table, summary_of(spec, run), &run->params, table, error);
     *table = source->table;
     return ETWL_OK;
 }
@@ -140,9 +144,10 @@ etwl_status el_pass_add_table(el_pass *pass, const el_table_spec *spec, etwl_par
     job->deliver = deliver;
     job->finish = deliver_summaries;
     job->run.rows = el_rows_new(job->run.columns);
-    etwl_status status = job->run.rows ? add_outlet(job, spec->summary, &job->run.params,
-                                                    (outlet){visit, context}, error)
-                                       : el_fail_memory(error);
+    etwl_status status = job->run.rows
+                             ? add_outlet(job, summary_of(spec, &job->run), &job->run.params,
+                                          (outlet){visit, context}, error)
+                             : el_fail_memory(error);
     if (status == ETWL_OK)
         return el_pass_add_job(pass, job, error);
     el_job_free(job);
@@ -153,11 +158,12 @@ etwl_status el_pass_add_grouping(el_pass *pass, const el_table_spec *spec, etwl_
                                  el_rows_visitor visit, void *context, etwl_error *error) {
     if (!spec->summary)
         return el_pass_add_table(pass, spec, params, visit, context, error);
+    el_job *job = el_pass_last_job(pass);
     el_params parsed;
     etwl_status status = el_params_parse(&parsed, &spec->topic, params, error);
     if (status == ETWL_OK)
-        status = add_outlet(el_pass_last_job(pass), spec->summary, &parsed,
-                            (outlet){visit, context}, error);
+        status =
+            add_outlet(job, summary_of(spec, &job->run), &parsed, (outlet){visit, context}, error);
     el_params_free(&parsed);
     return status;
 }

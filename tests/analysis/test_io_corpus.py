@@ -56,6 +56,7 @@ def test_kernel_networks_receives(etwlens, traces):
 def test_kernel_files_creates(etwlens, traces):
     (row,) = etwlens.json("table", "file_io", "--summary", "--by", "operation", traces / X64)
     assert (row["operation"], row["count"], row["failures"]) == ("create", 562, None)
+    assert [row[key] for key in ("reads", "read_bytes", "writes", "write_bytes")] == [None] * 4
     assert (
         "no read or write events" in etwlens("table", "file_io", "--summary", traces / X64).stdout
     )

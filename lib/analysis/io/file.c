@@ -218,6 +218,8 @@ static bool accepts(el_run *run, uint32_t type_index) {
                                 state->reads_provider);
 }
 
+static const el_summary SUMMARY_WITHOUT_TRANSFERS;
+
 static etwl_status begin(el_run *run, etwl_error *error) {
     file_io *state = run->state;
     state->started = EL_MAP(operation, irp);
@@ -226,9 +228,11 @@ static etwl_status begin(el_run *run, etwl_error *error) {
         el_run_prefers_provider(run, has_starts(run->trace, false), has_starts(run->trace, true));
     unsigned roles = el_operation_roles(&KINDS, run->trace, state->reads_provider);
     state->has_ends = roles & 1u << ENDING;
-    if (roles && !(roles & 1u << TRANSFER))
+    if (roles && !(roles & 1u << TRANSFER)) {
+        run->summary = &SUMMARY_WITHOUT_TRANSFERS;
         el_text_add(run->notes, "The trace has no read or write events at all, so those may not "
                                 "have been recorded.\n");
+    }
     el_weigher_begin(&state->weigher, run);
     if (!state->has_ends && has_starts(run->trace, state->reads_provider))
         el_weigher_lack_times(&state->weigher, run);
@@ -325,9 +329,25 @@ static const el_summary_measure MEASURES[] = {
     {"count", EL_AGG_COUNT}, EL_FAILURES_MEASURE, EL_TRANSFER_MEASURES, EL_LATENCY_MEASURES, {0},
 };
 
+/* No row has bytes then, so these are null, and not 0. */
+static const el_summary_measure MEASURES_WITHOUT_TRANSFERS[] = {
+    {"count", EL_AGG_COUNT},
+    EL_FAILURES_MEASURE,
+    {"reads", EL_AGG_MAX, "bytes"},
+    {"read_bytes", EL_AGG_MAX, "bytes"},
+    {"writes", EL_AGG_MAX, "bytes"},
+    {"write_bytes", EL_AGG_MAX, "bytes"},
+    {"bytes", EL_AGG_MAX, "bytes"},
+    EL_LATENCY_MEASURES,
+    {0},
+};
+
 static const etwl_parameter BY[] = EL_GROUP_BY("process|file|operation|result", "process");
-static const el_summary SUMMARY = {
-    COLUMNS, MEASURES, "count", {"pid process", "path", "operation", "operation result"}};
+#define GROUPINGS                                                                                  \
+    { "pid process", "path", "operation", "operation result" }
+static const el_summary SUMMARY = {COLUMNS, MEASURES, "count", GROUPINGS};
+static const el_summary SUMMARY_WITHOUT_TRANSFERS = {COLUMNS, MEASURES_WITHOUT_TRANSFERS, "count",
+                                                     GROUPINGS};
 
 const el_table_spec el_table_file_io_summary = {
     .topic = {{"file_io_summary", "File operations and their latency by process or file",
