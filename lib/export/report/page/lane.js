@@ -26,10 +26,10 @@ export function laneOf(plot, axis) {
   return { title: plot.title, unit: plot.unit, style: plot.style, isCpu, isTall: isCpu, axis, series };
 }
 
-/** @param {Lane} lane @param {number} sum of one step */
-function rateText(lane, sum) {
+/** @param {Lane} lane @param {number} step the last may be short @param {number} sum */
+function rateText(lane, step, sum) {
   if (lane.style === "count") return quantity(sum, lane.unit);
-  const share = sum / lane.axis.step;
+  const share = sum / (lane.axis.timeAt(step + 1) - lane.axis.timeAt(step));
   if (lane.style === "rate") return `${quantity(share * 1e9, lane.unit)}/s`;
   if (lane.isCpu) return `${share.toFixed(2)} CPUs`;
   return share > 1 ? `${share.toFixed(share < 100 ? 1 : 0)} at once` : quantity(100 * share, "percent");
@@ -53,7 +53,7 @@ export function drawLane(lane) {
   const areas = layers.map((layer, i) => svg("path", { class: lane.series[i].colour, d: skyline(layer, peak) }));
   const keys = lane.series.filter(({ name }) => name !== lane.title);
   return html("div", { class: lane.isTall ? "lane tall" : "lane" },
-    html("div", { class: "label" }, html("b", {}, lane.title), html("span", {}, `peak ${rateText(lane, peak)}`)),
+    html("div", { class: "label" }, html("b", {}, lane.title), html("span", {}, `peak ${rateText(lane, tops.indexOf(peak), peak)}`)),
     svg("svg", {
       viewBox: `0 0 ${lane.axis.length} ${HEIGHT}`, preserveAspectRatio: "none", role: "img",
       "aria-label": `${lane.title} over time`,
@@ -65,6 +65,6 @@ export function drawLane(lane) {
 export function describeStep(lane, step) {
   const lines = lane.series.filter(({ values }) => values[step]).map(({ name, colour, values }) =>
     html("div", { class: "line" }, legendEntry(colour, name),
-      html("span", {}, quantity(values[step], lane.unit), lane.style !== "count" && ` · ${rateText(lane, values[step])}`)));
+      html("span", {}, quantity(values[step], lane.unit), lane.style !== "count" && ` · ${rateText(lane, step, values[step])}`)));
   return [html("b", {}, `${lane.title}, ${lane.axis.describe({ first: step, end: step + 1 })}`), ...lines];
 }
