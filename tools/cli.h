@@ -116,4 +116,7 @@ etwl_status cli_fail(cli_call *call, etwl_status status, const char *format, ...
 /* One line on standard error, after "etwlens: ". Text from a trace is safe here. */
 void cli_say(cli_call *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Standard output, for a command that has no `sink`. A reader that leaves is then no failure. */
+etwl_status cli_open_standard_sink(cli_call *call, etwl_sink **sink);
+
 #endif

@@ -121,6 +121,16 @@ static etwl_status refuse_binary(cli_call *call) {
     return cli_fail(call, ETWL_ERROR_ARGUMENT, "the result is not text; name a file with -o");
 }
 
+etwl_status cli_open_standard_sink(cli_call *call, etwl_sink **sink) {
+    struct stat about;
+    bool has_reader =
+        isatty(STDOUT_FILENO) ||
+        (fstat(STDOUT_FILENO, &about) == 0 && (S_ISFIFO(about.st_mode) || S_ISSOCK(about.st_mode)));
+    if (has_reader)
+        return etwl_sink_open_callback(write_to_reader, call, sink, call->error);
+    return etwl_sink_open_fd(STDOUT_FILENO, sink, call->error);
+}
+
 static etwl_status open_standard_output(cli_call *call) {
     bool is_terminal = isatty(STDOUT_FILENO);
     if (is_terminal && call->command->traits & CLI_WRITES_BINARY)
@@ -131,12 +141,7 @@ static etwl_status open_standard_output(cli_call *call) {
         snprintf(width, sizeof width, "%u", cli_terminal_width(STDOUT_FILENO));
         CLI_TRY(cli_set(call, "width", width));
     }
-    struct stat about;
-    bool has_reader = is_terminal || (fstat(STDOUT_FILENO, &about) == 0 &&
-                                      (S_ISFIFO(about.st_mode) || S_ISSOCK(about.st_mode)));
-    if (has_reader)
-        return etwl_sink_open_callback(write_to_reader, call, &call->sink, call->error);
-    return etwl_sink_open_fd(STDOUT_FILENO, &call->sink, call->error);
+    return cli_open_standard_sink(call, &call->sink);
 }
 
 static bool is_same_file(const char *path, const struct stat *file) {

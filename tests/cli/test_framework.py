@@ -119,10 +119,11 @@ def test_an_input_is_never_overwritten(etwlens, demo, tmp_path):
 
 def test_a_reader_that_leaves_is_no_failure_but_a_full_disk_is(etwlens, demo):
     command = [etwlens.path, "events", demo]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout.readline()
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+    for arguments in (command, [etwlens.path, "tracerpt", demo, "-o", "-"]):
+        with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            assert process.stdout.readline()
+            process.stdout.close()
+            assert (process.stderr.read(), process.wait()) == (b"", 0)
     for arguments in (command, [etwlens.path, "--help"]):
         with open("/dev/full", "wb") as full:
             result = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)

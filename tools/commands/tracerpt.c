@@ -27,8 +27,11 @@ static bool is_standard_output(const char *path) {
 }
 
 static etwl_status open_output(cli_call *call, const cli_tracerpt *request, output *to) {
+    /* With two outputs, a reader that leaves costs the other one, which is a failure. */
     if (is_standard_output(to->path))
-        return etwl_sink_open_fd(STDOUT_FILENO, &to->sink, call->error);
+        return request->dump && request->summary
+                   ? etwl_sink_open_fd(STDOUT_FILENO, &to->sink, call->error)
+                   : cli_open_standard_sink(call, &to->sink);
     /* In "-summary a.etl b.etl" the first trace is taken for the output. */
     const char *extension = strrchr(to->path, '.');
     bool is_input =
