@@ -1,4 +1,5 @@
 #include "profiles.h"
+#include "framework.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -39,6 +40,13 @@ etwl_status cli_load_profile(cli_call *call, const char *path, etwl_profile **pr
 }
 
 etwl_status cli_source_params(cli_call *call, const char *source, etwl_params *params) {
+    /* Trying the file as a saved profile has counted these as used. */
+    static const char *const TAKEN_BY_LOADING[] = {"weight", "unit"};
+    for (size_t i = 0; i < sizeof TAKEN_BY_LOADING / sizeof *TAKEN_BY_LOADING; i++)
+        if (cli_value(call, TAKEN_BY_LOADING[i]) &&
+            !cli_find_parameter(etwl_topic_find(ETWL_TOPIC_SOURCE, source), TAKEN_BY_LOADING[i]))
+            return cli_fail(call, ETWL_ERROR_ARGUMENT, "--%s does not apply to the source %s",
+                            TAKEN_BY_LOADING[i], source);
     const char *by = cli_value(call, "by");
     bool shows_lines = (by && strcmp(by, "line") == 0) || strcmp(call->format, "pprof") == 0;
     if (shows_lines && !cli_value(call, "lines"))

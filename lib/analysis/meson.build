@@ -85,6 +85,7 @@ library_sources += files(
   'pass.c',
   'profile_job.c',
   'registry.c',
+  'saved_source.c',
   'scheduling/context_switches.c',
   'scheduling/cpu_usage.c',
   'scheduling/history.c',

@@ -74,6 +74,10 @@ static el_profile_origin origin_of(const el_run *run, recording *recorded) {
     int64_t from_ns = EL_MAX(run->recording_from_ns, run->scope.from_ns);
     int64_t to_ns = EL_MAX(EL_MIN(run->recording_to_ns, run->scope.to_ns), from_ns);
     return (el_profile_origin){.source = recorded->spec->topic.about.name,
+                               .weight = el_topic_find_parameter(&recorded->spec->topic, "weight")
+                                             ? el_params_text(&run->params, "weight")
+                                             : NULL,
+                               .is_of_known_source = true,
                                .unit = run->unit,
                                .is_sampled = recorded->spec->topic.about.is_sampled,
                                .counts_objects = recorded->spec->counts_objects,

@@ -1,6 +1,7 @@
 #include <etwlens/profile.h>
 
 #include "analysis/open.h"
+#include "analysis/saved_source.h"
 #include "api/arguments.h"
 #include "base/topics.h"
 #include "output/profile/view_text.h"
@@ -18,39 +19,9 @@ etwl_status etwl_profile_open(etwl_trace *trace, const char *source, etwl_params
     return el_profile_open(trace, spec, params, profile, error);
 }
 
-static const etwl_parameter LOAD_PARAMETERS[] = {
-    {"source", ETWL_PARAMETER_TEXT, 0, "NAME", "cpu",
-     "The stack source that the profile is of; a pprof file names its own"},
-    {0},
-};
-
 const el_function_spec el_function_profile_load = {
-    {{"profile_load", "Reads a saved profile"}, {LOAD_PARAMETERS, EL_SAVED_SCOPE_PARAMETERS}}};
-
-static etwl_status load(const char *path, const el_params *params, etwl_profile **profile,
-                        etwl_error *error) {
-    const el_topic *topic;
-    EL_TRY(el_topics_require(el_source_specs, "stack source", el_params_text(params, "source"),
-                             &topic, error));
-    bool has_counts = el_folds_counts(topic->about.is_sampled, topic->about.unit);
-    el_profile_origin folded = {.source = topic->about.name,
-                                .unit = has_counts ? ETWL_UNIT_COUNT : topic->about.unit,
-                                .is_sampled = has_counts,
-                                .lacks_counts = !has_counts,
-                                .start_time = ETWL_NO_TIME};
-    etwl_profile *loaded;
-    EL_TRY(el_profile_load(path, params, &folded, &loaded, error));
-    /* Other programs' profiles have sources of their own. */
-    const el_topic *saved = el_topics_find(el_source_specs, loaded->origin.source);
-    if (!saved || saved == topic || !el_params_has(params, "source")) {
-        *profile = loaded;
-        return ETWL_OK;
-    }
-    el_profile_close(loaded);
-    return el_fail(error, ETWL_ERROR_ARGUMENT,
-                   "%s: this profile is of the source %s, and not of %s", path, saved->about.name,
-                   topic->about.name);
-}
+    {{"profile_load", "Reads a saved profile"},
+     {EL_SAVED_SOURCE_PARAMETERS, EL_SAVED_SCOPE_PARAMETERS}}};
 
 etwl_status etwl_profile_load(const char *path, etwl_params params, etwl_profile **profile,
                               etwl_error *error) {
@@ -59,7 +30,7 @@ etwl_status etwl_profile_load(const char *path, etwl_params params, etwl_profile
     el_params parsed;
     etwl_status status = el_params_parse(&parsed, &el_function_profile_load.topic, params, error);
     if (status == ETWL_OK)
-        status = load(path, &parsed, profile, error);
+        status = el_saved_source_load(path, &parsed, profile, error);
     el_params_free(&parsed);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "profile/tally.h"
 #include "table/humane.h"
 
+#include <etwlens/table.h>
 #include <math.h>
 
 /* The chance that noise alone makes anything rise significantly is the sum of these: 0.5%. Rows
@@ -74,7 +75,9 @@ void el_text_add_change(el_text *text, const etwl_diff *diff, const el_change *c
 
 static etwl_status choose_unit(etwl_diff *diff, const el_profile_origin *before,
                                const el_profile_origin *after, etwl_error *error) {
-    if ((before->trace || after->trace) && strcmp(before->source, after->source) != 0)
+    bool must_agree =
+        before->trace || after->trace || (before->is_of_known_source && after->is_of_known_source);
+    if (must_agree && strcmp(before->source, after->source) != 0)
         return el_fail(error, ETWL_ERROR_ARGUMENT,
                        "one profile is of %.100s and the other of %.100s; choose the source that "
                        "the saved one was made from",
@@ -85,8 +88,16 @@ static etwl_status choose_unit(etwl_diff *diff, const el_profile_origin *before,
     bool has_counts_only = before->unit == ETWL_UNIT_COUNT || after->unit == ETWL_UNIT_COUNT;
     if (diff->compares_counts && !(diff->is_sampled && has_counts_only))
         return el_fail(error, ETWL_ERROR_FORMAT,
-                       "a profile of %.100s and one of %.100s have different units", before->source,
-                       after->source);
+                       "a profile of %.100s in %s and one of %.100s in %s have different units",
+                       before->source, etwl_unit_name(before->unit), after->source,
+                       etwl_unit_name(after->unit));
+    if (before->weight && after->weight && diff->unit != ETWL_UNIT_COUNT &&
+        !el_equal_folded(before->weight, after->weight))
+        return el_fail(
+            error, ETWL_ERROR_ARGUMENT,
+            "one profile is weighed by %.100s and the other by %.100s; choose the weight "
+            "that the saved one was made with",
+            before->weight, after->weight);
     return ETWL_OK;
 }
 
@@ -234,10 +245,10 @@ static etwl_status check_gate(const etwl_diff *diff, etwl_error *error) {
         return ETWL_OK;
     if (el_params_number(&diff->params, "fail_above") < 0)
         return el_fail(error, ETWL_ERROR_ARGUMENT, "fail_above must not be negative");
-    if (diff->is_sampled && el_cost_is_zero(diff->sides[EL_AFTER].total))
+    if (el_cost_is_zero(diff->sides[EL_AFTER].total))
         return el_fail(error, ETWL_ERROR_NOT_FOUND,
                        "no sample of the second profile is selected, so fail_above has nothing to "
-                       "judge; check the filters");
+                       "judge; check the filters, and what was recorded");
     return ETWL_OK;
 }
 

@@ -46,5 +46,6 @@ enum { EL_PPROF_FUNCTION_NAME = 2, EL_PPROF_FUNCTION_SYSTEM_NAME = 3, EL_PPROF_F
 #define EL_PPROF_BROKEN "broken"
 #define EL_PPROF_CUT "cut"
 #define EL_PPROF_MACHINE_COMMENT "machine_weight="
+#define EL_PPROF_WEIGHT_COMMENT "weight="
 
 #endif

@@ -37,8 +37,9 @@ etwl_status el_profile_set_origin(etwl_profile *profile, const el_profile_origin
                                   etwl_error *error) {
     close_origin(&profile->origin);
     profile->origin = *origin;
-    return keep_text(profile, origin->source, &profile->origin.source) ? ETWL_OK
-                                                                       : el_fail_memory(error);
+    bool is_kept = keep_text(profile, origin->source, &profile->origin.source) &&
+                   keep_text(profile, origin->weight, &profile->origin.weight);
+    return is_kept ? ETWL_OK : el_fail_memory(error);
 }
 
 uint32_t el_profile_frame(etwl_profile *profile, const el_frame *frame) {

@@ -111,6 +111,41 @@ def test_what_a_saved_profile_cannot_answer_is_refused(etwlens, demo, tmp_path):
         assert f"name no {owner}" in etwlens("cpu", bare, f"--{owner}", "4", status=2).stderr
 
 
+@pytest.mark.parametrize("form", ["pprof", "folded"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["disk", "--weight", "bytes"],
+        ["network", "--weight", "count"],
+        ["event", "--weight", "TransferSize", "--unit", "bytes"],
+    ],
+)
+def test_a_saved_profile_keeps_its_unit(etwlens, demo, tmp_path, form, options):
+    path = tmp_path / f"baseline.{form}"
+    etwlens("stacks", *options, demo, "-o", path)
+    totals = [etwlens("stacks", *options, each).stdout.split()[1] for each in (demo, path)]
+    assert totals[0] == totals[1] != "0"
+    rows = etwlens.json("diff", path, demo, "--source", *options, "--fail-above", "0%")
+    assert {row["delta"] for row in rows} == {0}
+
+
+def test_profiles_that_measure_different_things_are_not_compared(etwlens, demo, tmp_path):
+    disk, wait = tmp_path / "disk.pprof", tmp_path / "wait.pprof"
+    etwlens("stacks", "disk", demo, "--weight", "service", "-o", disk)
+    etwlens("stacks", "wait", demo, "-o", wait)
+    for arguments, status, words in [
+        (["diff", disk, demo, "--source", "disk"], 2, "weighed by service and the other by time"),
+        (["diff", disk, wait], 2, "one profile is of disk"),
+        (["stacks", "disk", disk, "--weight", "time"], 2, "not weighed by time"),
+        (["stacks", "disk", disk, "--unit", "bytes"], 2, "unit is ns"),
+        (["stacks", "disk", demo, "--unit", "bytes"], 2, "--unit does not apply"),
+        (["diff", wait, wait, "--include", "typo", "--fail-above", "5%"], 1, "nothing to judge"),
+    ]:
+        assert words in etwlens(*arguments, status=status).stderr
+    scaled = etwlens("diff", BASELINES / "1.0.pprof", demo, "--normalize", "--format", "svg")
+    assert "with the first scaled by" in scaled.stdout
+
+
 def test_the_gate_sets_the_exit_status(etwlens, tmp_path):
     before, after, picture = tmp_path / "before", tmp_path / "after", tmp_path / "changes.svg"
     before.write_text("a.exe (1);a.exe!f 2000\na.exe (1);a.exe!g 20000\n")

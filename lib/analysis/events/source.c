@@ -79,7 +79,7 @@ static etwl_status sort_types(el_run *run, etwl_error *error) {
                        "none of the chosen events has a field '%.100s'; 'etwlens events' shows "
                        "their fields",
                        weight);
-    if (lacks_field && !self->needs_stack)
+    if (lacks_field)
         el_text_format(run->notes, "Events with no field %s are left out.\n", weight);
     return ETWL_OK;
 }
@@ -99,7 +99,8 @@ static etwl_status begin(el_run *run, etwl_error *error) {
         EL_TRY(el_counters_find(&self->counters, counter, &self->counter, error));
     self->has_one_counter = counter != NULL;
     self->mixes_counters = !counter && el_counters_sampled(&self->counters) > 1;
-    self->needs_stack = !counter && !el_event_filter_is_given(&run->params);
+    self->needs_stack = !counter && !el_event_filter_is_given(&run->params) &&
+                        !el_params_has(&run->params, "weight");
     run->skips_idle_samples = self->needs_stack;
     self->decoder = el_decoder_new();
     self->kinds = el_arena_alloc(&self->arena, run->trace->survey.type_count, sizeof *self->kinds);

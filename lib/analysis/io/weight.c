@@ -14,14 +14,25 @@ static const struct {
     [EL_WEIGHT_BYTES] = {"bytes", "size", ETWL_UNIT_BYTES},
 };
 
+/* EL_WEIGHT_KINDS for another word. */
+static el_weight weight_called(const char *word) {
+    el_weight each = 0;
+    while (each < EL_WEIGHT_KINDS && !el_equal_folded(word, WEIGHTS[each].word))
+        each++;
+    return each;
+}
+
+etwl_unit el_weight_unit(const char *word) {
+    el_weight weight = weight_called(word);
+    return weight < EL_WEIGHT_KINDS ? WEIGHTS[weight].unit : ETWL_UNIT_NONE;
+}
+
 void el_weigher_begin(el_weigher *weigher, el_run *run) {
     if (run->columns)
         return;
     const char *word = el_params_text(&run->params, "weight");
-    for (el_weight each = 0; each < EL_WEIGHT_KINDS; each++)
-        if (el_equal_folded(word, WEIGHTS[each].word))
-            weigher->weight = each;
-    run->unit = WEIGHTS[weigher->weight].unit;
+    weigher->weight = weight_called(word);
+    run->unit = el_weight_unit(word);
 }
 
 void el_weigher_lack_times(el_weigher *weigher, el_run *run) {

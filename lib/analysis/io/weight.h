@@ -41,4 +41,7 @@ etwl_status el_weigher_sample(el_weigher *weigher, el_run *run, el_sample sample
 /* Notes how many operations had no such figure. */
 void el_weigher_end(const el_weigher *weigher, el_run *run);
 
+/* Of a choice of the parameter `weight`; ETWL_UNIT_NONE for another word. */
+etwl_unit el_weight_unit(const char *word);
+
 #endif

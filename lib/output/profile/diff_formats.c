@@ -119,6 +119,10 @@ static etwl_status paint(el_flame *flame, void *context, etwl_error *error) {
     const etwl_diff *diff = self->diff;
     el_text_format(&flame->title, "What changed: %s", diff->sides[EL_AFTER].profile->origin.source);
     add_summary(&flame->subtitle, diff, &diff->whole, diff->whole.is_significant);
+    if (diff->scale != 1) {
+        el_text_add(&flame->subtitle, ", with the first scaled by ");
+        el_text_add_fixed(&flame->subtitle, diff->scale, 3);
+    }
     el_text_add(&flame->subtitle, ". Widths are before and after together");
     flame->legend[flame->legend_count++] = (el_legend_entry){GROWN, "more"};
     flame->legend[flame->legend_count++] = (el_legend_entry){SHRUNK, "less"};

@@ -73,14 +73,19 @@ static void add_header(writer *self) {
     }
     if (origin->to_ns > origin->from_ns)
         add_number(self, EL_PPROF_DURATION, (uint64_t)el_subtract(origin->to_ns, origin->from_ns));
+    el_text comment = {0};
     if (origin->machine_weight) {
-        el_text comment = {0};
         el_text_add(&comment, EL_PPROF_MACHINE_COMMENT);
         el_text_add_int(&comment, origin->machine_weight);
         add_string(self, EL_PPROF_COMMENT, el_text_string(&comment));
-        self->failed |= comment.failed;
-        el_text_free(&comment);
     }
+    if (origin->weight) {
+        comment.size = 0;
+        el_text_format(&comment, "%s%s", EL_PPROF_WEIGHT_COMMENT, origin->weight);
+        add_string(self, EL_PPROF_COMMENT, el_text_string(&comment));
+    }
+    self->failed |= comment.failed;
+    el_text_free(&comment);
 }
 
 /* NULL for a group or a mark. */

@@ -270,14 +270,16 @@ static etwl_unit unit_of(const char *name, int64_t *scale) {
     return ETWL_UNIT_COUNT;
 }
 
-static etwl_status read_machine_weight(parser *self, int64_t *weight, etwl_error *error) {
+static etwl_status read_comments(parser *self, el_profile_origin *origin, etwl_error *error) {
     EL_TRY(read_numbers(self, self->whole, EL_PPROF_COMMENT, error));
     for (size_t i = 0; i < self->numbers.count; i++) {
         const char *comment = string_at(self, self->numbers.items[i]);
         uint64_t value;
         if (el_starts_with_folded(comment, EL_PPROF_MACHINE_COMMENT) &&
             el_parse_uint(comment + strlen(EL_PPROF_MACHINE_COMMENT), &value))
-            *weight = el_clamp(value);
+            origin->machine_weight = el_clamp(value);
+        if (el_starts_with_folded(comment, EL_PPROF_WEIGHT_COMMENT))
+            origin->weight = comment + strlen(EL_PPROF_WEIGHT_COMMENT);
     }
     return ETWL_OK;
 }
@@ -303,7 +305,7 @@ static etwl_status read_origin(parser *self, etwl_error *error) {
                                 .lacks_counts = self->count_value == NO_VALUE,
                                 .start_time = ETWL_NO_TIME,
                                 .to_ns = el_clamp(number_in(self, self->whole, EL_PPROF_DURATION))};
-    EL_TRY(read_machine_weight(self, &origin.machine_weight, error));
+    EL_TRY(read_comments(self, &origin, error));
     return el_profile_set_origin(self->loader->profile, &origin, error);
 }
 
