@@ -62,6 +62,16 @@ TEST(a_frequency_or_limit_lasts_until_the_next) {
     test_close(test);
 }
 
+TEST(a_rundown_gives_the_caps_that_were_already_there) {
+    syn_trace *trace = syn_new(.cpus = 4, .duration_ns = 10000);
+    syn_event(trace, 1000, &PROCESSOR_POWER, 64, 3, "hbi ii i", 0, 2, 0, 100, 40, 7);
+    syn_event(trace, 9000, &PROCESSOR_POWER, THERMAL_CAP, 0, "hbi", 0, 2, 100);
+    test_trace *test = test_open(trace);
+    assert_string_equal(test_rows(test, "power", "cpu source limit_percent duration_ns", NULL),
+                        "2,thermal,40,8000\n2,firmware,100,9000\n2,thermal,100,1000\n");
+    test_close(test);
+}
+
 TEST(a_change_of_state_holds_for_each_cpu_of_its_mask) {
     syn_trace *trace = syn_new(.cpus = 4, .duration_ns = 10000);
     syn_perfinfo(trace, 1000, EL_GROUP_POWER, IDLE_CHANGE, 2, "iiq", 2, 0, 0x5);
@@ -84,7 +94,8 @@ TEST(reads_temperatures_in_kelvins_and_in_tenths) {
     test_close(test);
 }
 
-RUN_TESTS(cmocka_unit_test(times_dpcs_and_isrs_from_their_own_start),
+RUN_TESTS(cmocka_unit_test(a_rundown_gives_the_caps_that_were_already_there),
+          cmocka_unit_test(times_dpcs_and_isrs_from_their_own_start),
           cmocka_unit_test(times_idle_states_from_entry_to_exit),
           cmocka_unit_test(a_frequency_or_limit_lasts_until_the_next),
           cmocka_unit_test(a_change_of_state_holds_for_each_cpu_of_its_mask),

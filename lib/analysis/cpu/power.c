@@ -26,7 +26,14 @@ enum {
     IDLE_ENTER = 57,
     IDLE_EXIT
 };
-enum { SPEED_CHANGE = 10, SPEED_RUNDOWN = 18, PLATFORM_CAP = 46, FIRMWARE_CAP, THERMAL_CAP };
+enum {
+    SPEED_CHANGE = 10,
+    OTHER_SPEED_CHANGE = 18,
+    PLATFORM_CAP = 46,
+    FIRMWARE_CAP,
+    THERMAL_CAP,
+    CAPS_RUNDOWN = 64
+};
 enum { TEMPERATURE_NOTICE = 3, TEMPERATURE_CHANGE = 11 };
 
 /* In the order of their columns. */
@@ -170,6 +177,19 @@ static etwl_status on_processor(el_run *run, const el_event *event, etwl_error *
     return set_gauge(run, event, key, value_of(event), error);
 }
 
+/* Every version starts with the group, the number, whether it is parked, and two caps. */
+static etwl_status on_caps_rundown(el_run *run, const el_event *event, etwl_error *error) {
+    enum { AT_NUMBER = 2, AT_FIRMWARE_CAP = 7, AT_THERMAL_CAP = 11 };
+    el_bytes payload = event->record.payload;
+    if (payload.size < AT_THERMAL_CAP + sizeof(uint32_t))
+        return ETWL_OK;
+    uint32_t cpu = el_load_u16(payload.data) * group_size(run) + payload.data[AT_NUMBER];
+    EL_TRY(set_gauge(run, event, (gauge_key){FIRMWARE_LIMIT, cpu},
+                     el_load_u32(payload.data + AT_FIRMWARE_CAP), error));
+    return set_gauge(run, event, (gauge_key){THERMAL_LIMIT, cpu},
+                     el_load_u32(payload.data + AT_THERMAL_CAP), error);
+}
+
 static etwl_status on_temperature(el_run *run, const el_event *event, etwl_error *error) {
     int64_t reading = value_of(event);
     if (!reading)
@@ -190,10 +210,11 @@ static const el_subscription SUBSCRIPTIONS[] = {
     {EL_CLASS(POWER), PERFORMANCE_CHANGE, on_state_change, CHANGE_FIELDS},
     {EL_CLASS(POWER), THROTTLE_CHANGE, on_state_change, CHANGE_FIELDS},
     {&PROCESSOR_POWER, SPEED_CHANGE, on_processor, PROCESSOR_FIELDS},
-    {&PROCESSOR_POWER, SPEED_RUNDOWN, on_processor, PROCESSOR_FIELDS},
+    {&PROCESSOR_POWER, OTHER_SPEED_CHANGE, on_processor, PROCESSOR_FIELDS},
     {&PROCESSOR_POWER, PLATFORM_CAP, on_processor, PROCESSOR_FIELDS},
     {&PROCESSOR_POWER, FIRMWARE_CAP, on_processor, PROCESSOR_FIELDS},
     {&PROCESSOR_POWER, THERMAL_CAP, on_processor, PROCESSOR_FIELDS},
+    {&PROCESSOR_POWER, CAPS_RUNDOWN, on_caps_rundown},
     {&ACPI, TEMPERATURE_NOTICE, on_temperature, ZONE_FIELDS},
     {&ACPI, TEMPERATURE_CHANGE, on_temperature, ZONE_FIELDS},
     {0},
