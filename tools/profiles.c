@@ -71,7 +71,7 @@ static etwl_status open_profile(cli_call *call, const char *source, etwl_profile
         CLI_TRY(cli_load_profile(call, call->operands[0], profile));
     if (*profile)
         return cli_refuse_unused(call);
-    etwl_params params;
+    etwl_params params = NULL;
     CLI_TRY(cli_source_params(call, source, &params));
     CLI_TRY(cli_refuse_unused(call));
     CLI_TRY(cli_check_selection(call));

@@ -70,13 +70,21 @@ static void release(el_job *job) {
     abandon(job->outlet);
 }
 
+/* A source counts where it is given no field to weigh, or lacks what it usually weighs. */
+static const char *weight_of(const el_run *run) {
+    const etwl_parameter *weights = el_topic_find_parameter(run->params.topic, "weight");
+    if (!weights)
+        return NULL;
+    const char *weight = el_params_text(&run->params, "weight");
+    bool counts = weights->type == ETWL_PARAMETER_CHOICE ? run->unit == ETWL_UNIT_COUNT : !weight;
+    return counts ? "count" : weight;
+}
+
 static el_profile_origin origin_of(const el_run *run, recording *recorded) {
     int64_t from_ns = EL_MAX(run->recording_from_ns, run->scope.from_ns);
     int64_t to_ns = EL_MAX(EL_MIN(run->recording_to_ns, run->scope.to_ns), from_ns);
     return (el_profile_origin){.source = recorded->spec->topic.about.name,
-                               .weight = el_topic_find_parameter(&recorded->spec->topic, "weight")
-                                             ? el_params_text(&run->params, "weight")
-                                             : NULL,
+                               .weight = weight_of(run),
                                .is_of_known_source = true,
                                .unit = run->unit,
                                .is_sampled = recorded->spec->topic.about.is_sampled,

@@ -91,8 +91,7 @@ static etwl_status choose_unit(etwl_diff *diff, const el_profile_origin *before,
                        "a profile of %.100s in %s and one of %.100s in %s have different units",
                        before->source, etwl_unit_name(before->unit), after->source,
                        etwl_unit_name(after->unit));
-    if (before->weight && after->weight && diff->unit != ETWL_UNIT_COUNT &&
-        !el_equal_folded(before->weight, after->weight))
+    if (before->weight && after->weight && !el_equal_folded(before->weight, after->weight))
         return el_fail(
             error, ETWL_ERROR_ARGUMENT,
             "one profile is weighed by %.100s and the other by %.100s; choose the weight "

@@ -10,10 +10,11 @@ _Static_assert(ETWL_SAMPLE_BROKEN == EL_STACK_BROKEN && ETWL_SAMPLE_CUT == EL_ST
 const etwl_parameter EL_OWN_PARAMETERS[] = {
     {"name", ETWL_PARAMETER_TEXT, 0, "TEXT", "profile", "What the samples are of"},
     {"unit", ETWL_PARAMETER_CHOICE, 0, "count|ns|bytes", "count", "The unit of the weights"},
+    {"weight", ETWL_PARAMETER_TEXT, 0, "TEXT", NULL,
+     "What the weights measure; profiles that differ in this are not compared"},
     {"sampled", ETWL_PARAMETER_FLAG, 0, NULL, NULL,
      "The samples are drawn at random, so differences have noise, and folded text has counts "
-     "unless "
-     "the unit is bytes"},
+     "unless the unit is bytes"},
     {"timed", ETWL_PARAMETER_FLAG, 0, NULL, NULL,
      "Keep every sample with its time, for histograms and speedscope's time order"},
     {"labels", ETWL_PARAMETER_FLAG, 0, NULL, NULL,
@@ -79,8 +80,9 @@ etwl_status el_own_profile_new(const el_params *params, etwl_profile **profile, 
                                 .state = build,
                                 .replay = el_params_flag(params, "timed") ? replay : NULL,
                                 .close = close_builder};
-    etwl_profile *made =
-        repair(build, el_params_text(params, "name"), &origin.source) ? el_profile_new() : NULL;
+    bool has_texts = repair(build, el_params_text(params, "name"), &origin.source) &&
+                     repair(build, el_params_text(params, "weight"), &origin.weight);
+    etwl_profile *made = has_texts ? el_profile_new() : NULL;
     if (!made) {
         close_builder(build);
         return el_fail_memory(error);

@@ -41,7 +41,7 @@ typedef etwl_status (*el_sample_visitor)(void *context, const el_timed_sample *s
 /* Where a profile came from. Texts are copied. */
 typedef struct el_profile_origin {
     const char *source;      /* "cpu" */
-    const char *weight;      /* the source's parameter of that name, or NULL */
+    const char *weight;      /* what it weighs, as that parameter; or NULL */
     bool is_of_known_source; /* one of etwlens's, and not another program's */
     etwl_unit unit;
     bool is_sampled;        /* differences have sampling noise; see also el_folds_counts */

@@ -133,11 +133,17 @@ def test_profiles_that_measure_different_things_are_not_compared(etwlens, demo, 
     disk, wait = tmp_path / "disk.pprof", tmp_path / "wait.pprof"
     etwlens("stacks", "disk", demo, "--weight", "service", "-o", disk)
     etwlens("stacks", "wait", demo, "-o", wait)
+    events, folded = tmp_path / "events.pprof", tmp_path / "disk.folded"
+    etwlens("stacks", "event", demo, "-o", events)
+    etwlens("stacks", "disk", demo, "-o", folded)
+    etwlens("diff", disk, disk, "--weight", "service")
     for arguments, status, words in [
         (["diff", disk, demo, "--source", "disk"], 2, "weighed by service and the other by time"),
         (["diff", disk, wait], 2, "one profile is of disk"),
         (["stacks", "disk", disk, "--weight", "time"], 2, "not weighed by time"),
-        (["stacks", "disk", disk, "--unit", "bytes"], 2, "unit is ns"),
+        (["stacks", "event", events, "--unit", "bytes"], 2, "unit is count"),
+        (["diff", events, demo, "--source=event", "--weight=TransferSize"], 2, "not weighed by"),
+        (["stacks", "network", folded, "--weight", "time"], 2, "bytes|count"),
         (["stacks", "disk", demo, "--unit", "bytes"], 2, "--unit does not apply"),
         (["diff", wait, wait, "--include", "typo", "--fail-above", "5%"], 1, "nothing to judge"),
     ]:

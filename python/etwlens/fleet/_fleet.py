@@ -83,6 +83,15 @@ def _check_keywords(keywords: Iterable[str], *names: tuple[str, str]) -> None:
             raise ArgumentError(f"unknown keyword {keyword!r}; try {', '.join(sorted(known))}")
 
 
+def _weight_of(question: Question, unit: str | None) -> str | None:
+    """What the traces' own profiles weigh, so that their sum compares with another trace's."""
+    keyword = topics("source")[question.subject].keywords.get("weight")
+    if keyword is None:
+        return None
+    usual = "count" if unit == "count" else keyword.default
+    return str(question.keywords.get("weight", [usual])[-1])
+
+
 def _paths(given: StrPath | Iterable[StrPath] | None) -> list[str]:
     listed = [given] if isinstance(given, (str, os.PathLike)) else given or []
     return [os.fspath(each) for each in listed]
@@ -271,6 +280,7 @@ class Fleet:
             _combine.samples_of(stacks),
             name=source,
             unit=outcomes[0].unit,
+            weight=_weight_of(question, outcomes[0].unit),
             sampled=topics("source")[source].is_sampled,
             labels=True,
         )

@@ -110,6 +110,13 @@ def test_a_merged_profile_has_the_unit_of_its_weight(fleet_of, copies, trace, we
     assert fleet_of(copies).profile("disk", weight=weight, marks="none").unit == unit
 
 
+def test_a_merged_profile_compares_only_with_its_own_weight(fleet_of, copies, trace):
+    merged = fleet_of(copies[:1]).profile("disk", weight="service")
+    assert {row["delta"] for row in merged.diff(trace.profile("disk", weight="service"))} == {0}
+    with pytest.raises(etwlens.ArgumentError, match="weighed by service"):
+        merged.diff(trace.profile("disk"))
+
+
 @pytest.mark.filterwarnings("ignore::etwlens.TraceWarning", "ignore:.*traces warned")
 def test_profiles_of_different_units_are_not_added(fleet_of, copies, trace):
     trace.export(copies[0], "cut", name=["FileIo/Create", "FileIo/Read"])  # without their ends
