@@ -18,6 +18,14 @@ def test_a_process_that_was_there_before_and_after(etwlens, traces):
     assert summary["span_ns"] == pytest.approx(10e9, rel=0.01)
 
 
+def test_a_truncated_file_ends_with_its_last_event(etwlens, demo, tmp_path):
+    half = tmp_path / "half.etl"
+    half.write_bytes(demo.read_bytes()[: demo.stat().st_size // 2 + 1])
+    (summary,) = etwlens.json("table", "gc", "--summary", half)
+    (last,) = etwlens.json("sql", "SELECT max(time_ns) AS ns FROM events", half)
+    assert summary["span_ns"] == last["ns"] < etwlens.json("info", half)["duration_ns"]
+
+
 def test_the_rundown_starts_no_activity(etwlens, traces):
     rows = etwlens.json("table", "activities", "--summary", traces / "dotnet-gc.etl.zip")
     assert rows and not any(row["provider"].endswith("Rundown") for row in rows)

@@ -63,6 +63,9 @@ static int64_t recorded_until(const el_survey *survey) {
             el_meaning_of(&survey->types[i]).role != EL_ROLE_SCHEMA)
             last_ns = EL_MAX(last_ns, survey->tallies[i].last_ns);
     int64_t until_ns = survey->duration_ns;
+    for (size_t i = 0; i < survey->damage.count; i++)
+        if (survey->damage.items[i].kind == EL_DAMAGE_TRUNCATED)
+            until_ns = EL_MIN(until_ns, survey->last_ns);
     for (size_t i = 0; i < survey->type_count; i++)
         if (el_meaning_of(&survey->types[i]).phase == EL_PHASE_CLOSING &&
             survey->tallies[i].first_ns >= last_ns)
