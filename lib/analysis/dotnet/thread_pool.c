@@ -91,7 +91,7 @@ static const etwl_column SUMMARY_COLUMNS[] = {
     POOL_COLUMN,
     EL_CLR_COUNT_COLUMN("started", "Threads that started"),
     EL_CLR_COUNT_COLUMN("stopped", "Threads that stopped"),
-    EL_CLR_COUNT_COLUMN("max_workers", "Most active threads"),
+    EL_CLR_COUNT_COLUMN("max_workers", "Most active threads after any change"),
     EL_CLR_COUNT_COLUMN("max_target", "Highest target"),
     EL_CLR_COUNT_COLUMN("adjustments", "Changes of the target"),
     EL_CLR_COUNT_COLUMN("starvations", "Those made because queued work was not getting done"),

@@ -266,9 +266,10 @@ static etwl_status list_columns(events *state, const etwl_column *fields, size_t
 static etwl_status choose_columns(el_run *run, events *state, etwl_error *error) {
     const bool *chosen = el_event_filter_types(state->filter);
     size_t expand = el_params_choice(&run->params, "expand");
-    state->is_expanded = expand == EXPAND_ALWAYS ||
-                         (expand == EXPAND_AUTO && el_event_filter_is_given(&run->params) &&
-                          el_types_are_one_event(run->trace, chosen));
+    state->is_expanded =
+        expand == EXPAND_ALWAYS ||
+        (expand == EXPAND_AUTO && !el_params_flag(&run->params, "headers") &&
+         el_event_filter_is_given(&run->params) && el_types_are_one_event(run->trace, chosen));
     if (state->is_expanded) {
         EL_TRY(
             el_field_columns_init(&state->fields, run->trace, chosen, COLUMNS, state->show, error));

@@ -71,6 +71,8 @@ static etwl_status begin(el_run *run, etwl_error *error) {
     el_weigher_begin(&state->weigher, run);
     if (!run->columns && !state->only_outstanding)
         return ETWL_OK;
+    if (run->trace->survey.events_lost || run->trace->survey.buffers_lost)
+        el_text_add(run->notes, "Events were lost, so some pages may only seem never freed.\n");
     EL_TRY(el_run_prepass(run, &FOLLOW, state, error));
     state->calls = 0;
     return el_pages_drain(&state->pages, &state->outstanding, error);

@@ -380,6 +380,12 @@ bool el_scheduler_is_trimmed(const el_scheduler *scheduler) {
 }
 
 void el_scheduler_explain(const el_scheduler *scheduler) {
+    const etwl_trace *trace = scheduler->run->trace;
+    if (scheduler->admits_loss && el_trace_count(trace, EL_CLASS(THREAD), EL_OPCODE_SWITCH_BATCH))
+        el_warn(&trace->host,
+                "%s: a lost batch of context switches cannot be told from a long run, so run times "
+                "may be too high",
+                el_trace_name(trace));
     el_text *notes = scheduler->run->notes;
     if (scheduler->is_kept)
         el_text_add(notes, "The trace was trimmed to the context switches of some processes. Other "

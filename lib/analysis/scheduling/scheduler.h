@@ -94,7 +94,8 @@ bool el_scheduler_open_wait(const el_scheduler *scheduler, size_t *position, el_
 /* Whether only some processes are timed. See trimming.h. */
 bool el_scheduler_is_trimmed(const el_scheduler *scheduler);
 
-/* Adds to the run's notes what the turns so far had to leave unknown. */
+/* Adds to the run's notes what the turns so far had to leave unknown, and warns of what may be
+ * wrong. */
 void el_scheduler_explain(const el_scheduler *scheduler);
 
 #endif

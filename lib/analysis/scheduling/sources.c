@@ -138,7 +138,9 @@ static etwl_status weigh_thread_time(el_run *run, const el_turn *turn, etwl_erro
 
 static void explain_stacks(el_run *run) {
     const weigher *state = run->state;
-    if (state->turns && state->stackless_turns == state->turns)
+    if (state->uses_readying_stack && !el_has_readying(run->trace))
+        el_text_add(run->notes, "The trace has no ready events. Add xperf's flag DISPATCHER.\n");
+    else if (state->turns && state->stackless_turns == state->turns)
         el_text_format(run->notes,
                        "The %s have no stacks. Record them with 'wpr -start CPU', or with\n"
                        "xperf's '-stackwalk CSwitch+ReadyThread'.\n",

@@ -23,7 +23,8 @@ typedef struct chainer {
     EL_ARRAY(chain_link) pending; /* the last is the next row */
     bool has_read_all;
     size_t open_wait_position;
-    uint64_t forgotten; /* waits that reach back past the history */
+    uint64_t startless, unfinished; /* waits of the chosen threads that have no length */
+    uint64_t forgotten;             /* waits that reach back past the history */
 } chainer;
 
 static int64_t overlap(const chain_link *link, int64_t from_ns, int64_t to_ns) {
@@ -165,8 +166,10 @@ static etwl_status read_turn(el_run *run, etwl_error *error) {
     if (!link.turn)
         return el_fail_memory(error);
     int64_t queued_ns = 0;
-    return el_scope_has_owner(&run->scope, &turn.owner) ? queue(state, &link, &queued_ns, error)
-                                                        : ETWL_OK;
+    if (!el_scope_has_owner(&run->scope, &turn.owner))
+        return ETWL_OK;
+    state->startless += turn.wait_ns == ETWL_NO_TIME && turn.start_ns >= run->scope.from_ns;
+    return queue(state, &link, &queued_ns, error);
 }
 
 /* ETWL_END after the last. */
@@ -177,6 +180,7 @@ static etwl_status add_open_wait(el_run *run, etwl_error *error) {
         if (!el_scheduler_open_wait(state->scheduler, &state->open_wait_position, &open))
             return ETWL_END;
     } while (open.start_ns >= run->scope.to_ns || !el_scope_has_owner(&run->scope, &open.owner));
+    state->unfinished++;
     row wait = {.link = {.owner = open.owner, .from_ns = EL_MAX(open.start_ns, run->scope.from_ns)},
                 .wait_ns = ETWL_NO_TIME,
                 .ready_ns = ETWL_NO_TIME,
@@ -211,6 +215,11 @@ static etwl_status end(el_run *run, etwl_error *error) {
     if (status != ETWL_END)
         return status;
     el_scheduler_explain(state->scheduler);
+    if (state->startless || state->unfinished)
+        el_text_format(run->notes,
+                       "Waits that are in no sum, and may be the longest: %" PRIu64
+                       " whose start was not recorded, and %" PRIu64 " unfinished.\n",
+                       state->startless, state->unfinished);
     if (state->forgotten)
         el_text_format(
             run->notes,
@@ -313,7 +322,8 @@ static const etwl_column SUMMARY_COLUMNS[] = {
     CAUSE_COLUMN,
     {"count", ETWL_COLUMN_INTEGER, ETWL_UNIT_COUNT, "Waits"},
     {"blamed_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "Waiting time that ends with this culprit"},
-    {"percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT, "Share of the chosen threads' waiting time"},
+    {"percent", ETWL_COLUMN_FLOAT, ETWL_UNIT_PERCENT,
+     "Share of the chosen threads' waits of a known length"},
     {"run_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS,
      "How much of it the culprit is known to have run"},
     {"max_ns", ETWL_COLUMN_INTEGER, ETWL_UNIT_NS, "The most in one wait"},
